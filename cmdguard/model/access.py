@@ -1,0 +1,83 @@
+"""What a command does to a file. An access states a fact; the engine gives the verdict."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+from cmdguard.model.record import Record
+from cmdguard.model.source import NOWHERE, Span
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+
+class Kind(Enum):
+    READ = "read"
+    PROBE = "probe"  # reads, and tells only an exit status: `grep -q`
+    LOAD = "load"  # reads into shell variables
+    REVEAL = "reveal"  # sends variables that were loaded from it to output or a file
+    COPY = "copy"  # to `destination`, or without one into an archive or an upload
+    MOVE = "move"
+    WRITE = "write"  # creates, overwrites or appends
+    EDIT = "edit"  # changes in place, if it exists
+    CREATE = "create"  # writes only if it is absent: `cp -n`, `touch`
+    DELETE = "delete"
+    USE = "use"  # uses without printing: `ssh -i`
+    LIST = "list"  # sees the name or metadata only
+    GIVE = "give"  # is an argument whose meaning is not known
+
+
+READING = frozenset({Kind.READ, Kind.PROBE, Kind.LOAD, Kind.REVEAL, Kind.COPY, Kind.GIVE})
+CHANGING = frozenset({Kind.MOVE, Kind.WRITE, Kind.EDIT, Kind.CREATE, Kind.DELETE})
+
+
+class Tree:
+    """Which files under a folder a recursive program reaches: by default, all.
+
+    Paths are relative to that folder. The engine walks only for protected files, so `takes` is
+    asked about few of them.
+    """
+
+    follows_links = False
+
+    def members(self) -> Iterable[str] | None:
+        """The files, where something other than the disk lists them: git's index, a source tree."""
+        return None
+
+    def enters(self, folder: str) -> bool:
+        return True
+
+    def takes(self, file: str) -> bool:
+        return True
+
+
+WHOLE_TREE = Tree()
+
+
+class Edit(Record):
+    """Text to put in place of a span. An empty span inserts."""
+
+    span: Span
+    text: str
+
+
+class Narrower:
+    """Spells the exclusions of one search in its own program's syntax."""
+
+    def exclude(self, files: Sequence[str]) -> Sequence[Edit]:
+        """Edits that keep the search from these absolute paths; none if that cannot be said."""
+        raise NotImplementedError
+
+
+class Access(Record):
+    kind: Kind
+    path: str  # as typed, perhaps with unknown parts
+    cwd: str  # likewise
+    program: str = ""  # as a person would name it: "cat", "git show", ">>"
+    span: Span = NOWHERE
+    tree: Tree | None = None  # set if the program recurses, should the path be a folder
+    destination: str = ""  # the path's whole new name, after a copy or move
+    narrower: Narrower | None = None  # set on searches and patch listings
+    elsewhere: bool = False  # on another machine or in a container, so known only by name
+    in_script: bool = False

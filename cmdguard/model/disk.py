@@ -1,0 +1,76 @@
+"""The real disk. A view remembers what it saw, so it is a snapshot."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from cmdguard.model import limits
+from cmdguard.model.files import FILE, FOLDER, LINK, SPECIAL, Files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+_ENTRIES = {stat.S_IFREG: FILE, stat.S_IFDIR: FOLDER, stat.S_IFLNK: LINK}
+_REMEMBERED = 50_000  # names; this bounds the memory of a long walk or a long log
+
+
+class Disk(Files):
+    def __init__(self) -> None:
+        self._entries: dict[str, str | None] = {}
+        self._listings: dict[str, dict[str, str]] = {}
+        self._names_listed = 0
+        self._answers: dict[tuple[str, ...], str | None] = {}
+
+    def entry(self, path: str) -> str | None:
+        if path not in self._entries:
+            if len(self._entries) > _REMEMBERED:
+                self._entries.clear()
+            try:
+                self._entries[path] = _ENTRIES.get(stat.S_IFMT(os.lstat(path).st_mode), SPECIAL)
+            except (OSError, ValueError):
+                self._entries[path] = None
+        return self._entries[path]
+
+    def link_target(self, path: str) -> str:
+        return os.readlink(path)
+
+    def listing(self, folder: str) -> Mapping[str, str]:
+        if folder in self._listings:
+            return self._listings[folder]
+        try:
+            with os.scandir(folder) as found:
+                listing = {
+                    each.name: FILE if each.is_file(follow_symlinks=False) else _other(each)
+                    for each in found
+                }
+        except (OSError, ValueError):
+            listing = {}
+        self._names_listed += len(listing) + 1
+        if self._names_listed <= _REMEMBERED:
+            self._listings[folder] = listing
+        return listing
+
+    def content(self, path: str) -> str | None:
+        try:
+            if os.path.getsize(path) > limits.COMMAND_BYTES or path.startswith("/proc/"):
+                return None
+            with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+                return file.read()
+        except OSError:
+            return None
+
+    def git(self, folder: str, *query: str) -> str | None:
+        from cmdguard.model.git import ask_git
+
+        key = (folder, *query)
+        if key not in self._answers:
+            self._answers[key] = ask_git(folder, query, self.deadline)
+        return self._answers[key]
+
+
+def _other(entry: os.DirEntry[str]) -> str:
+    if entry.is_symlink():
+        return LINK
+    return FOLDER if entry.is_dir() else SPECIAL

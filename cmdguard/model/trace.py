@@ -1,0 +1,84 @@
+"""Everything that the interpreter saw a command do."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+from cmdguard.model.record import Record
+from cmdguard.model.source import NOWHERE, Span
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cmdguard.model.access import Access
+    from cmdguard.model.values import Arg
+
+    Stages = list[list["Invocation"]]
+
+
+class Invocation(Record):
+    """A program or builtin that may run. A wrapper and its inner command are one each."""
+
+    argv: Sequence[Arg]
+    cwd: str
+    pipes: tuple[tuple[Stages, int], ...] = ()  # each enclosing pipeline, and its stage there
+    substituted: Sequence[Invocation] = ()  # those in its `$(...)` and `<(...)`
+    elsewhere: bool = False
+    in_script: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.argv[0].rpartition("/")[2]
+
+    def upstream(self) -> list[Invocation]:
+        return [each for stages, at in self.pipes for stage in stages[:at] for each in stage]
+
+    def downstream(self) -> list[Invocation]:
+        return [each for stages, at in self.pipes for stage in stages[at + 1 :] for each in stage]
+
+
+class Redirection(Record):
+    """A redirection to or from a file; copies of descriptors are not recorded."""
+
+    operator: str
+    target: Arg
+    cwd: str
+
+
+class Document(Record):
+    """A heredoc or a here-string, expanded."""
+
+    body: Arg
+    delimiter: str = ""
+
+
+class Construct(Record):
+    name: str  # function, background, subshell, heredoc, substitution, pipeline or loop
+    span: Span
+
+
+class Doubt(Enum):
+    CUT_SHORT = "cut short"  # a syntax error, a limit or a fault: the text was not analysed
+    FOREIGN = "foreign"  # text in a language that is only searched for names
+    DYNAMIC = "dynamic"  # a command name or shell text that is not known before it runs
+
+
+class Gap(Record):
+    """A part of the command that was not understood."""
+
+    doubt: Doubt
+    cause: str
+    text: str
+    cwd: str
+    span: Span = NOWHERE
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.accesses: list[Access] = []
+        self.invocations: list[Invocation] = []
+        self.redirections: list[Redirection] = []
+        self.documents: list[Document] = []
+        self.constructs: list[Construct] = []
+        self.gaps: list[Gap] = []
