@@ -1,0 +1,77 @@
+"""Turns a tool's arguments into requests."""
+
+from __future__ import annotations
+
+from cmdguard.model.files import join
+from cmdguard.model.findings import Request, Tool
+from cmdguard.model.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+
+class BadCall(ValueError):
+    """A tool's arguments are not as its agent documents them."""
+
+
+class Shape(Record):
+    """Which argument of a tool holds what. Where several are named, the first one given counts."""
+
+    tool: Tool
+    subject: tuple[str, ...]
+    folder: str = ""  # where it runs, if not in the agent's directory
+    content: tuple[str, ...] = ()
+    glob: str = ""
+
+    def request(self, arguments: Mapping[str, Any], cwd: str) -> Request:
+        subject, folder = text(arguments, *self.subject), text(arguments, self.folder)
+        if not subject and self.tool in (Tool.GREP, Tool.GLOB):
+            subject = "."
+        elif not subject and not any(arguments.get(key) == "" for key in self.subject):
+            raise BadCall(f"the call has no `{self.subject[0]}`")
+        return Request(
+            subject,
+            join(cwd, folder) if folder else cwd,
+            self.tool,
+            glob=text(arguments, self.glob),
+            content=text(arguments, *self.content),
+        )
+
+    def changes(self, request: Request, narrowed: Request) -> dict[str, str]:
+        if self.tool is not narrowed.tool:
+            return {}
+        changes = {self.glob: narrowed.glob} if narrowed.glob != request.glob else {}
+        if narrowed.subject != request.subject:
+            changes[self.subject[0]] = narrowed.subject
+        return changes
+
+
+def requests_by_shape(
+    shapes: Mapping[str, Shape], tool: str, arguments: object, cwd: str
+) -> list[Request]:
+    if not tool:
+        raise BadCall("the call names no tool")
+    if tool in shapes:
+        return [shapes[tool].request(table(arguments), cwd)]
+    from cmdguard.hosts.other_tools import guess_requests
+
+    return guess_requests(tool, arguments, cwd)
+
+
+def table(arguments: object) -> dict[str, Any]:
+    if not isinstance(arguments, dict):
+        raise BadCall("the call's arguments are not an object")
+    return arguments
+
+
+def text(arguments: Mapping[str, Any], *keys: str) -> str:
+    """The first of these arguments that is given."""
+    for key in keys:
+        value = arguments.get(key) if key else None
+        if isinstance(value, str):
+            return value
+        if value is not None:
+            raise BadCall(f"the call's `{key}` is not text")
+    return ""

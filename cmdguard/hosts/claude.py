@@ -1,0 +1,74 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+from cmdguard.hosts.calls import Shape, requests_by_shape, table
+from cmdguard.hosts.event import Event, Moment, masked
+from cmdguard.model.findings import Tool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cmdguard.hosts.event import Answer, Mask, Payload
+    from cmdguard.model.findings import Request
+
+SHAPES = {
+    "Bash": Shape(Tool.BASH, ("command",)),
+    "Monitor": Shape(Tool.BASH, ("command",)),
+    "PowerShell": Shape(Tool.POWERSHELL, ("command",)),
+    "Read": Shape(Tool.READ, ("file_path",)),
+    "Write": Shape(Tool.WRITE, ("file_path",), content=("content",)),
+    "Edit": Shape(Tool.EDIT, ("file_path",), content=("new_string",)),
+    "NotebookEdit": Shape(Tool.EDIT, ("notebook_path",), content=("new_source",)),
+    "Grep": Shape(Tool.GREP, ("path",), glob="glob"),
+    "Glob": Shape(Tool.GLOB, ("pattern",), folder="path"),
+    "WebFetch": Shape(Tool.FETCH, ("url",)),
+}
+MOMENTS = {
+    "PreToolUse": Moment.BEFORE_CALL,
+    "PostToolUse": Moment.AFTER_CALL,
+    "UserPromptSubmit": Moment.PROMPT,
+    "SessionStart": Moment.START,
+}
+
+
+def requests(tool: str, arguments: object, cwd: str) -> list[Request]:
+    """What one tool call asks for. Raises BadCall if its arguments are malformed."""
+    if tool == "Monitor" and table(arguments).get("command") is None:
+        return []  # it watches a web socket
+    return requests_by_shape(SHAPES, tool, arguments, cwd)
+
+
+def decision(verdict: str, reason: str) -> Answer:
+    return _about("PreToolUse", permissionDecision=verdict, permissionDecisionReason=reason)
+
+
+def _about(event: str, **fields: object) -> Answer:
+    return {"hookSpecificOutput": {"hookEventName": event, **fields}}
+
+
+class Claude(Event):
+    agent = "claude"
+    moments = MOMENTS
+    shapes = SHAPES
+    project_variable = "CLAUDE_PROJECT_DIR"
+
+    def requests(self) -> list[Request]:
+        return requests(self.tool, self.arguments, self.cwd)
+
+    def allow(self) -> Answer:
+        return decision("allow", "cmdguard: a trusted rule allows this.")
+
+    def deny(self, reason: str) -> Answer:
+        return decision("deny", reason)
+
+    def ask(self, reason: str) -> Answer:
+        return decision("ask", reason)
+
+    def narrow(self, changes: Payload, note: str) -> Answer:
+        arguments = table(self.arguments) | changes
+        return _about("PreToolUse", updatedInput=arguments, additionalContext=note)
+
+    def mask(self, mask: Mask) -> Answer | None:
+        output = self.payload.get("tool_response")
+        shown = masked(output, mask)
+        return None if shown == output else _about("PostToolUse", updatedToolOutput=shown)
