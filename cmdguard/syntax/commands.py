@@ -1,0 +1,287 @@
+"""Cuts a text into statements and compound commands, and spells each as a skeleton."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model.source import Span
+from cmdguard.syntax.clauses import (
+    WORD_END,
+    accept_keyword,
+    read_conditional,
+    read_loop_header,
+    read_patterns,
+)
+from cmdguard.syntax.cursor import Cursor, covering
+from cmdguard.syntax.errors import ParseError
+from cmdguard.syntax.lookahead import opens_arithmetic
+from cmdguard.syntax.nodes import (
+    AndOr,
+    ArithmeticCommand,
+    Background,
+    Block,
+    Case,
+    CaseArm,
+    Command,
+    Function,
+    Redirected,
+    Word,
+)
+from cmdguard.syntax.parts import spelling
+from cmdguard.syntax.redirects import read_heredocs, read_redirect, skip_lines
+from cmdguard.syntax.simple import read_simple
+from cmdguard.syntax.skeleton import Skeleton
+from cmdguard.syntax.words import read_arithmetic, require_word
+
+_RESERVED = re.compile(
+    r"[()]|;;&?|;&|(?:[!{}]|\[\[|if|then|elif|else|fi|while|until|for|select|do|done|case|esac"
+    rf"|function|coproc|time){WORD_END}"
+)
+_CONNECTOR = re.compile(r"&&|\|[|&]?")
+_ARM_ENDS = (";;", ";&", ";;&")
+_BLOCK_ENDS = frozenset({")", "}", "then", "elif", "else", "fi", "do", "done", "esac", *_ARM_ENDS})
+# For each opener, the keywords inside and the one that closes it.
+_KEYWORDS = {
+    "(": ((), ")"),
+    "{": ((), "}"),
+    "if": (("then", "elif", "else"), "fi"),
+    "while": (("do",), "done"),
+    "until": (("do",), "done"),
+}
+_MOST_BLOCKS = 7  # in a skeleton: `if then elif then elif then else` before it is shortened
+_MOST_LINKS = 2  # `&&` and `||` in a skeleton
+
+_PARENTHESES = r"[ \t]*\([ \t]*\)"
+_COPROCESS_NAME = rf"\w+[ \t]*(?=\(|(?:\{{|\[\[|if|while|until|for|select|case){WORD_END})"
+
+
+def read_block(cursor: Cursor, closer: str) -> Block:
+    """Statements, up to a token that ends a block. With no `closer` to come, the whole text."""
+    commands: list[Command] = []
+    on_whole_lines = 0
+    start = cursor.position
+    try:
+        while True:
+            if skip_lines(cursor):
+                on_whole_lines = len(commands)
+            if _at_block_end(cursor):
+                break
+            commands.append(_read_terminated(cursor))
+        if not closer:
+            _finish(cursor)
+    except ParseError as error:
+        error.parsed = _block(cursor, start, commands[:on_whole_lines])
+        raise
+    return _block(cursor, start, commands)
+
+
+def _block(cursor: Cursor, start: int, commands: list[Command]) -> Block:
+    span = covering(commands[0].span, commands[-1].span) if commands else cursor.span(start, start)
+    return Block(span, commands)
+
+
+def _finish(cursor: Cursor) -> None:
+    if cursor.char():
+        raise cursor.unexpected()
+    read_heredocs(cursor)
+
+
+def _at_block_end(cursor: Cursor) -> bool:
+    return not cursor.char() or cursor.peek(_RESERVED) in _BLOCK_ENDS
+
+
+def _read_terminated(cursor: Cursor) -> Command:
+    start = cursor.position
+    command = _read_chain(cursor)
+    if cursor.char() == "\n" or _at_block_end(cursor) or cursor.accept(";"):
+        return command
+    if cursor.accept("&|") or cursor.accept("&"):  # zsh disowns with the first
+        return Background(cursor.span(start), command)
+    raise cursor.unexpected()
+
+
+def _read_chain(cursor: Cursor) -> Command:
+    """Commands joined by `|`, `&&` and `||`. A long chain is built a few links at a time."""
+    start = cursor.position
+    skeleton = Skeleton()
+    built: list[tuple[str, Command]] = []
+    connector, links = "", 0
+    while True:
+        if connector == "|":
+            command = _read_command(cursor)
+        else:
+            negated, command = _read_pipeline_start(cursor)
+            connector += " !" if negated else ""
+        skeleton.add(connector, command)
+        cursor.skip_blanks()
+        match = cursor.take(_CONNECTOR)
+        if not match:
+            break
+        connector = "|" if match[0] == "|&" else match[0]
+        skip_lines(cursor)
+        links += connector != "|"
+        if links > _MOST_LINKS:
+            skeleton, links = _shorten(skeleton, command, built), 1
+    chain = skeleton.build(covering(cursor.span(start), command.span))
+    return (
+        chain.replace(rest=[*built, *chain.rest]) if built and isinstance(chain, AndOr) else chain
+    )
+
+
+def _shorten(skeleton: Skeleton, last: Command, built: list[tuple[str, Command]]) -> Skeleton:
+    """Move the links into `built`, leaving the chain's first pipeline."""
+    chain = skeleton.build(last.span)
+    assert isinstance(chain, AndOr)
+    built += chain.rest
+    shorter = Skeleton()
+    shorter.add("", chain.first)
+    return shorter
+
+
+def _read_pipeline_start(cursor: Cursor) -> tuple[bool, Command]:
+    """The first command, which may be missing after `!` or `time`, and whether `!` negates it."""
+    start = cursor.position
+    negated = False
+    while prefix := _read_prefix(cursor):
+        negated ^= prefix == "!"
+        cursor.skip_blanks()
+        if cursor.char() in ";\n)":  # or at the end
+            return negated, Block(cursor.span(start), [])
+    return negated, _read_command(cursor)
+
+
+def _read_prefix(cursor: Cursor) -> str:
+    token = cursor.peek(_RESERVED)
+    if token == "!":
+        cursor.accept(token)
+        return token
+    # With other options, `time` is the program of that name, as it is in a plain `sh`.
+    timing = rf"time(?:[ \t]+-p{WORD_END})?(?:[ \t]+--{WORD_END}|(?![ \t]+-))"
+    return token if token == "time" and cursor.take(re.compile(timing)) else ""
+
+
+def _read_command(cursor: Cursor) -> Command:
+    start = cursor.position
+    token = cursor.peek(_RESERVED)
+    if token in ("", "time"):
+        return _read_simple_or_function(cursor)
+    if token in _BLOCK_ENDS or token == "!":
+        raise cursor.unexpected()
+    cursor.accept(token)
+    cursor.descend()
+    command = _read_compound(cursor, token, start)
+    cursor.ascend()
+    redirects = []
+    cursor.skip_blanks()
+    while redirect := read_redirect(cursor):
+        redirects.append(redirect)
+        cursor.skip_blanks()
+    if redirects:
+        return Redirected(covering(command.span, redirects[-1].span), command, redirects)
+    return command
+
+
+def _read_simple_or_function(cursor: Cursor) -> Command:
+    simple = read_simple(cursor)
+    if cursor.char() != "(":
+        return simple
+    match simple.assignments, simple.words, simple.redirects:
+        case [], [Word() as name], [] if cursor.take(re.compile(_PARENTHESES)):
+            return _read_function(cursor, name, name.span)
+    raise cursor.unexpected()
+
+
+def _read_function(cursor: Cursor, name: Word, opening: Span) -> Function:
+    skip_lines(cursor)
+    cursor.descend()
+    body = _read_command(cursor)
+    cursor.ascend()
+    return Function(covering(opening, body.span), spelling(name.parts), body)
+
+
+def _read_compound(cursor: Cursor, opener: str, start: int) -> Command:
+    if opener == "(" and opens_arithmetic(cursor):
+        expression = read_arithmetic(cursor, "((", start)
+        return ArithmeticCommand(cursor.span(start), expression)
+    if opener == "[[":
+        return read_conditional(cursor, start)
+    if opener == "case":
+        return _read_case(cursor, start)
+    if opener in ("for", "select"):
+        return _read_for(cursor, opener, start)
+    if opener == "function":
+        name = require_word(cursor)
+        cursor.take(re.compile(_PARENTHESES))
+        return _read_function(cursor, name, cursor.span(start))
+    if opener == "coproc":
+        return _read_coprocess(cursor, start)
+    return _read_keyworded(cursor, opener, start)
+
+
+def _read_coprocess(cursor: Cursor, start: int) -> Background:
+    cursor.skip_blanks()
+    if not cursor.peek(_RESERVED):
+        cursor.take(re.compile(_COPROCESS_NAME))
+    body = _read_command(cursor)
+    return Background(covering(cursor.span(start), body.span), body)
+
+
+def _read_keyworded(cursor: Cursor, opener: str, start: int) -> Command:
+    """Blocks between keywords. Whether those come in a proper order is for bashlex to say."""
+    inner, closer = _KEYWORDS[opener]
+    skeleton = Skeleton()
+    keyword = opener
+    while keyword != closer:
+        skeleton.add(keyword, _read_body(cursor, opener, closer, start), ";")
+        keyword = cursor.peek(_RESERVED)
+        if keyword not in (*inner, closer) or len(skeleton) >= _MOST_BLOCKS:
+            raise cursor.unclosed(opener, start)
+        cursor.accept(keyword)
+    return skeleton.build(cursor.span(start), closer)
+
+
+def _read_body(cursor: Cursor, opener: str, closer: str, start: int) -> Block:
+    body = read_block(cursor, closer)
+    if not body.commands:
+        raise cursor.unclosed(opener, start)
+    return body
+
+
+def _read_for(cursor: Cursor, opener: str, start: int) -> Command:
+    skeleton = Skeleton()
+    skeleton.add("while", read_loop_header(cursor, opener, start), ";")
+    braced = accept_keyword(cursor, "{")
+    if not braced and not accept_keyword(cursor, "do"):
+        raise cursor.unclosed(opener, start)
+    closer = "}" if braced else "done"
+    skeleton.add("do", _read_body(cursor, opener, closer, start), ";")
+    cursor.close(closer, opener, start)
+    return skeleton.build(cursor.span(start), "done")
+
+
+def _read_case(cursor: Cursor, start: int) -> Case:
+    subject = require_word(cursor)
+    skip_lines(cursor)
+    if not accept_keyword(cursor, "in"):
+        raise cursor.unclosed("case", start)
+    arms = []
+    skip_lines(cursor)
+    while not accept_keyword(cursor, "esac"):
+        if not cursor.char():
+            raise cursor.unclosed("case", start)
+        arms.append(_read_arm(cursor, start))
+        skip_lines(cursor)
+    return Case(cursor.span(start), subject, arms)
+
+
+def _read_arm(cursor: Cursor, case_start: int) -> CaseArm:
+    start = cursor.position
+    patterns = read_patterns(cursor)
+    body = read_block(cursor, "esac")
+    token = cursor.peek(_RESERVED)
+    if token == "esac":
+        return CaseArm(cursor.span(start), patterns, body)
+    if token not in _ARM_ENDS:
+        raise cursor.unclosed("case", case_start)
+    cursor.accept(token)
+    return CaseArm(cursor.span(start), patterns, body, token)

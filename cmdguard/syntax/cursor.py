@@ -1,0 +1,123 @@
+"""The scanner's place in a text."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model.limits import NESTING, LimitError
+from cmdguard.model.source import Source, Span
+from cmdguard.syntax.errors import ParseError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cmdguard.syntax.continuations import JoinedText
+    from cmdguard.syntax.nodes import Block, Redirect
+
+METACHARACTERS = " \t\n|&;()<>"
+TOO_DEEP = f"more than {NESTING} levels of nesting"
+
+_BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
+
+
+class Cursor:
+    """Positions count from the start of `text`, which is a stretch of the source."""
+
+    def __init__(
+        self, stretch: Span, read_block: Callable[[Cursor, str], Block], depth: int
+    ) -> None:
+        self.source = stretch.source
+        self.text = stretch.text
+        self.position = 0
+        self.read_block = read_block  # words hold commands, as commands hold words
+        self.depth = depth
+        self.heredocs: list[Redirect] = []  # their bodies start on the next line
+        self.in_substitution = False
+        self.closers: dict[int, int] = {}  # where each `(` seen so far is closed
+        self._offset = stretch.start
+        self._joined: JoinedText | None = None
+        if "\\\n" in self.text:
+            from cmdguard.syntax import continuations
+
+            self._joined = continuations.JoinedText(self.text)
+
+    def within(self, start: int, end: int, text: str | None = None) -> Cursor:
+        """A cursor for a stretch alone. `text` is what that reads as, once unescaped."""
+        stretch = self.span(start, end)
+        if text is not None and len(text) != end - start:
+            stretch = Span(Source(text, stretch), 0, len(text))
+        return Cursor(stretch, self.read_block, check_depth(self.depth + 1))
+
+    def span(self, start: int, end: int | None = None) -> Span:
+        end = self.position if end is None else end
+        return Span(self.source, self._offset + start, self._offset + end)
+
+    def char(self) -> str:
+        """The next character, or nothing at the end."""
+        return self.text[self.position : self.position + 1]
+
+    def peek(self, token: re.Pattern[str]) -> str:
+        if self._joined:
+            match = self._joined.match(token, self.position)
+        else:
+            match = token.match(self.text, self.position)
+        return match[0] if match else ""
+
+    def take(self, token: re.Pattern[str]) -> re.Match[str] | None:
+        if self._joined:
+            if match := self._joined.match(token, self.position):
+                self.position = self._joined.end(match)
+        elif match := token.match(self.text, self.position):
+            self.position = match.end()
+        return match
+
+    def accept(self, token: str) -> bool:
+        """Pass over `token` if it is next."""
+        if self._joined:
+            return bool(self.take(re.compile(re.escape(token))))
+        found = self.text.startswith(token, self.position)
+        if found:
+            self.position += len(token)
+        return found
+
+    def close(self, closer: str, opener: str, start: int) -> None:
+        if not self.accept(closer):
+            raise self.unclosed(opener, start)
+
+    def skip_blanks(self) -> None:
+        """Pass over blanks and a comment, up to the end of the line."""
+        if self.text[self.position : self.position + 1] in " \t\\#":
+            self.position = run_end(_BLANKS, self.text, self.position)
+
+    def descend(self) -> None:
+        self.depth = check_depth(self.depth + 1)
+
+    def ascend(self) -> None:
+        self.depth -= 1
+
+    def unclosed(self, opener: str, start: int) -> ParseError:
+        if self.char():
+            return self.unexpected()
+        return ParseError(f"`{opener}` is never closed", self.span(start, start + len(opener)))
+
+    def unexpected(self) -> ParseError:
+        end = run_end(re.compile(r"\w{1,40}|[;&|<>]{1,2}|."), self.text, self.position)
+        token = self.text[self.position : end]
+        found = f"`{token}`" if token else "end of line" if self.char() else "end of text"
+        return ParseError(f"unexpected {found}", self.span(self.position, end))
+
+
+def run_end(run: re.Pattern[str], text: str, start: int) -> int:
+    match = run.match(text, start)
+    return match.end() if match else start
+
+
+def check_depth(depth: int) -> int:
+    if depth > NESTING:
+        raise LimitError(TOO_DEEP)
+    return depth
+
+
+def covering(first: Span, last: Span) -> Span:
+    return Span(first.source, first.start, last.end)

@@ -1,0 +1,38 @@
+"""The way in: shell text into a tree."""
+
+from __future__ import annotations
+
+from cmdguard.model.limits import LimitError
+from cmdguard.model.source import Source, Span
+from cmdguard.syntax.commands import read_block
+from cmdguard.syntax.cursor import TOO_DEEP, Cursor
+from cmdguard.syntax.nodes import Block, DoubleQuoted, Word
+from cmdguard.syntax.words import read_expanded_text, read_script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+
+def parse(source: Source) -> Block:
+    """Raises ParseError for text that bash would refuse, and LimitError for deep nesting."""
+    return _scan(source, read_script)
+
+
+def parse_word(source: Source) -> Word:
+    """The text as the body of an unquoted heredoc: one DoubleQuoted. Raises only LimitError."""
+    word = _scan(source, read_expanded_text)
+    return Word(word.span, [DoubleQuoted(word.span, word.parts)])
+
+
+def _scan(source: Source, read: Callable[[Cursor], T]) -> T:
+    whole = Span(source, 0, len(source.text))
+    if "\0" in source.text:  # bash drops them from a script
+        return _scan(Source(source.text.replace("\0", ""), whole), read)
+    try:
+        return read(Cursor(whole, read_block, 0))
+    except RecursionError:  # the caller may itself be deep in nested scripts
+        raise LimitError(TOO_DEEP) from None
