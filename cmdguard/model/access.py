@@ -62,11 +62,20 @@ class Edit(Record):
     text: str
 
 
+class Exclusion(Record):
+    """What a search should leave out."""
+
+    root: str  # the searched folder, as typed
+    path: str  # relative to it
+    folder: bool = False
+    pattern: bool = False  # `path` is a shell pattern for names at any depth
+
+
 class Narrower:
     """Spells the exclusions of one search in its own program's syntax."""
 
-    def exclude(self, files: Sequence[str]) -> Sequence[Edit]:
-        """Edits that keep the search from these absolute paths; none if that cannot be said."""
+    def exclude(self, exclusions: Sequence[Exclusion]) -> Sequence[Edit]:
+        """Edits that leave out at least these; none if that cannot be said."""
         raise NotImplementedError
 
 
