@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from cmdguard.model.files import join
 from cmdguard.model.findings import Request, Tool
 from cmdguard.model.record import Record
@@ -58,6 +60,12 @@ def requests_by_shape(
     from cmdguard.hosts.other_tools import guess_requests
 
     return guess_requests(tool, arguments, cwd)
+
+
+def decoded(arguments: object) -> object:
+    """Arguments that an agent may send as an object or as JSON text."""
+    is_json = isinstance(arguments, str) and arguments.lstrip().startswith("{")
+    return json.loads(str(arguments)) if is_json else arguments
 
 
 def table(arguments: object) -> dict[str, Any]:

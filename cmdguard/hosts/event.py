@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from enum import Enum
 
@@ -33,7 +34,7 @@ class Event:
     """An answer of None means that the agent cannot do that, or that there is nothing to say."""
 
     agent: ClassVar[str]
-    moments: ClassVar[Mapping[str, Moment]]  # by the agent's name for the event
+    moments: Mapping[str, Moment]  # by the agent's name for the event
     shapes: ClassVar[Mapping[str, Shape]]  # by its name for the tool
     project_variable: ClassVar[str] = ""
 
@@ -121,3 +122,11 @@ def masked(value: Any, mask: Mask) -> Any:
         tags = ("type", "mode")
         return {key: item if key in tags else masked(item, mask) for key, item in value.items()}
     return value
+
+
+def masked_text(value: Any, mask: Mask) -> str:
+    """The masked output as one text, or nothing if it needs no mask."""
+    shown = masked(value, mask)
+    if shown == value:
+        return ""
+    return shown if isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)

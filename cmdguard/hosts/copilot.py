@@ -1,0 +1,89 @@
+"""Copilot CLI. A hook from Claude Code's settings gets that agent's names for keys and tools."""
+
+from __future__ import annotations
+
+from cmdguard.hosts import claude
+from cmdguard.hosts.calls import Shape, decoded, requests_by_shape, table, text
+from cmdguard.hosts.event import Event, Moment, masked_text
+from cmdguard.model.findings import Tool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from cmdguard.hosts.event import Answer, Mask, Payload
+    from cmdguard.model.findings import Request
+
+_PATH = ("path", "file_path")
+_READ = Shape(Tool.READ, _PATH)
+_WRITE = Shape(Tool.WRITE, _PATH, content=("file_text", "content"))
+_EDIT = Shape(Tool.EDIT, _PATH, content=("new_str", "new_string"))
+SHAPES = claude.SHAPES | {
+    "bash": claude.SHAPES["Bash"],
+    "powershell": claude.SHAPES["PowerShell"],
+    "grep": claude.SHAPES["Grep"],
+    "glob": claude.SHAPES["Glob"],
+    "web_fetch": claude.SHAPES["WebFetch"],
+    "view": _READ,
+    "Read": _READ,
+    "create": _WRITE,
+    "Write": _WRITE,
+    "edit": _EDIT,
+    "Edit": _EDIT,
+}
+
+
+def requests(tool: str, arguments: object, cwd: str) -> list[Request]:
+    """What one tool call asks for. Raises BadCall if its arguments are malformed."""
+    arguments = decoded(arguments)
+    if tool == "apply_patch":
+        from cmdguard.hosts.patch import patch_requests
+
+        patch = arguments if isinstance(arguments, str) else text(table(arguments), "input")
+        return patch_requests(patch, cwd)
+    return requests_by_shape(SHAPES, tool, arguments, cwd)
+
+
+class Copilot(Event):
+    agent = "copilot"
+    moments = claude.MOMENTS | {"preToolUse": Moment.BEFORE_CALL, "postToolUse": Moment.AFTER_CALL}
+    shapes = SHAPES
+
+    def __init__(self, payload: Payload, environ: Mapping[str, str]) -> None:
+        super().__init__(payload, environ)
+        self._result = payload.get("toolResult", payload.get("tool_result"))
+        self._native = "toolName" in payload
+        if self._native:  # its own payloads do not name their event
+            self.name = "preToolUse" if self._result is None else "postToolUse"
+            self.session = self.text("sessionId")
+            self.tool, self.arguments = self.text("toolName"), payload.get("toolArgs")
+        elif not self.name and not self.tool:
+            self.name = "another event"
+
+    def requests(self) -> list[Request]:
+        return requests(self.tool, self.arguments, self.cwd)
+
+    def allow(self) -> Answer:
+        return {"permissionDecision": "allow"}
+
+    def deny(self, reason: str) -> Answer:
+        return self._decision("deny", reason)
+
+    def ask(self, reason: str) -> Answer:
+        return self._decision("ask", reason)
+
+    def narrow(self, changes: Payload, note: str) -> Answer | None:
+        if not self._native:
+            return None
+        return {"modifiedArgs": table(decoded(self.arguments)) | changes, "additionalContext": note}
+
+    def mask(self, mask: Mask) -> Answer | None:
+        result = self._result if isinstance(self._result, dict) else {}
+        shown = masked_text(result.get("textResultForLlm", result.get("text_result_for_llm")), mask)
+        replacement = {"resultType": "success", "textResultForLlm": shown}
+        return {"modifiedResult": replacement} if shown else None
+
+    def _decision(self, verdict: str, reason: str) -> Answer:
+        answer = {"permissionDecision": verdict, "permissionDecisionReason": reason}
+        # Little tells that payload from Claude Code's own, so the answer suits both.
+        return answer if self._native else answer | claude.decision(verdict, reason)

@@ -1,0 +1,86 @@
+"""Gemini CLI. It hangs on `ask` when nobody is there, so that is never used."""
+
+from __future__ import annotations
+
+from cmdguard.hosts.calls import Shape, requests_by_shape, table, text
+from cmdguard.hosts.event import Event, Moment, masked_text
+from cmdguard.model.findings import Request, Tool
+from cmdguard.model.values import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cmdguard.hosts.event import Answer, Mask, Payload
+
+SHAPES = {
+    "run_shell_command": Shape(Tool.BASH, ("command",), folder="dir_path"),
+    "read_file": Shape(Tool.READ, ("file_path",)),
+    "write_file": Shape(Tool.WRITE, ("file_path",), content=("content",)),
+    "replace": Shape(Tool.EDIT, ("file_path",), content=("new_string",)),
+    "glob": Shape(Tool.GLOB, ("pattern",), folder="dir_path"),
+    "list_directory": Shape(Tool.GLOB, ("dir_path",)),
+}
+# Only the hook after a call can speak to the model, so a note waits in the narrowed command.
+_NOTE = "# note: "
+MOMENTS = {
+    "BeforeTool": Moment.BEFORE_CALL,
+    "AfterTool": Moment.AFTER_CALL,
+    "BeforeAgent": Moment.PROMPT,
+}
+
+
+def requests(tool: str, arguments: object, cwd: str) -> list[Request]:
+    """What one tool call asks for. Raises BadCall if its arguments are malformed."""
+    if tool == "grep_search":
+        return [Request(_as_ripgrep(table(arguments)), cwd)]
+    if tool == "web_fetch":
+        words = text(table(arguments), "url", "prompt").split()
+        urls = [word.strip("\"'<>(),.") for word in words if "://" in word]
+        return [Request(url, cwd, Tool.FETCH) for url in urls]
+    return requests_by_shape(SHAPES, tool, arguments, cwd)
+
+
+def _as_ripgrep(arguments: Payload) -> str:
+    """The command behind `grep_search`. The tool takes no exclusions, but that command does."""
+    import shlex
+
+    include = text(arguments, "include_pattern")
+    words = ["rg", "-i", "-e", text(arguments, "pattern")]
+    words += ["--no-ignore"] if arguments.get("no_ignore") else []
+    words += ["-g", include] if include else []
+    return shlex.join([*words, "--", text(arguments, "dir_path") or "."])
+
+
+class Gemini(Event):
+    agent = "gemini"
+    moments = MOMENTS
+    shapes = SHAPES
+
+    def requests(self) -> list[Request]:
+        return requests(self.tool, self.arguments, self.cwd)
+
+    def deny(self, reason: str) -> Answer:
+        return {"decision": "deny", "reason": reason}
+
+    def narrow(self, changes: Payload, note: str) -> Answer:
+        command = f"{_NOTE}{printable(' '.join(note.split()))}\n{changes['command']}"
+        return self._about(tool_input=table(self.arguments) | {"command": command})
+
+    def mask(self, mask: Mask) -> Answer | None:
+        response = self.payload.get("tool_response")
+        output = response.get("llmContent") if isinstance(response, dict) else response
+        shown, note = masked_text(output, mask), self._note()
+        if shown:
+            return self.deny(f"{shown}\n{note}".rstrip())
+        return self._about(additionalContext=note) if note else None
+
+    def stop_prompt(self, reason: str) -> Answer:
+        return self.deny(reason)
+
+    def _note(self) -> str:
+        command = self.arguments.get("command") if isinstance(self.arguments, dict) else None
+        if isinstance(command, str) and command.startswith(_NOTE + "cmdguard"):
+            return command.partition("\n")[0].removeprefix(_NOTE)
+        return ""
+
+    def _about(self, **fields: object) -> Answer:
+        return {"hookSpecificOutput": {"hookEventName": self.name, **fields}}

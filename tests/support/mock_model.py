@@ -1,0 +1,117 @@
+"""A scripted model that speaks the Anthropic, OpenAI and Gemini streaming APIs.
+
+`agents.py` runs this file inside a sandbox. It reads a job from standard input, serves the job's
+tool calls one after another to the job's client, and prints every request that it was sent.
+"""
+
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PORT = 8765  # the sandbox has a network of its own
+
+
+def call_id(number):
+    return f"call_{number:06}"
+
+
+def anthropic_events(call, number):
+    if call:
+        block = {"type": "tool_use", "id": call_id(number), "name": call[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "mock"}
+    stop = {"stop_reason": "tool_use" if call else "end_turn"}
+    return [
+        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": stop, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def openai_events(call, number):
+    if not call:
+        done = [{"type": "output_text", "text": "Done."}]
+        item = {"type": "message", "role": "assistant", "content": done}
+    elif isinstance(call[1], str):
+        item = {"type": "custom_tool_call", "name": call[0], "input": call[1]}
+    else:
+        item = {"type": "function_call", "name": call[0], "arguments": json.dumps(call[1])}
+    response = {"id": f"resp_{number}"}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "item": {**item, "call_id": call_id(number)}},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def gemini_events(call, number):
+    part = {"text": "Done."}
+    if call:
+        part = {"functionCall": {"id": call_id(number), "name": call[0], "args": call[1]}}
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    ]
+
+
+APIS = {
+    "/v1/messages": anthropic_events,
+    "/v1/responses": openai_events,
+    ":streamGenerateContent": gemini_events,
+}
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self.server.requests.append(body)
+        route = self.path.partition("?")[0]
+        events = next((events for end, events in APIS.items() if route.endswith(end)), None)
+        if not events:
+            self.send_error(404)
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in events(*self.next_call(body)):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def next_call(self, body):
+        """A side request, such as for a title, offers no tools or lacks the last call."""
+        calls, sent = self.server.calls, self.server.sent
+        in_turn = call_id(sent - 1) in body if sent else '"tools":[{' in body
+        if not in_turn or sent == len(calls):
+            return None, len(calls) + len(self.server.requests)
+        self.server.sent += 1
+        return calls[sent], sent
+
+    def log_message(self, *_):
+        pass
+
+
+def main():
+    job = json.load(sys.stdin)
+    server = ThreadingHTTPServer(("127.0.0.1", PORT), Model)
+    server.calls, server.sent, server.requests = job["calls"], 0, []
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    done = subprocess.run(
+        job["command"],
+        env=job["environ"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    json.dump({"requests": server.requests, "output": done.stdout}, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
