@@ -142,16 +142,20 @@ class Files:
         """A long list of paths cut down to its first ones and those that may change a verdict."""
         if len(paths) <= _SAMPLE:
             return paths
+        return paths[:_SAMPLE] + self.notable(paths[_SAMPLE:], cwd)
+
+    def notable(self, paths: Iterable[str], cwd: str) -> list[str]:
+        """The paths that a rule may cover, and the links and folders that may lead to one."""
         by_folder: dict[str, list[str]] = {}
-        for path in paths[_SAMPLE:]:
+        for path in paths:
             cut = path.rfind("/") + 1
             by_folder.setdefault(path[:cut], []).append(path[cut:])
-        kept = paths[:_SAMPLE]
+        kept = []
         for prefix, names in by_folder.items():
             self.deadline.check()
             folder = self.resolve(prefix, cwd)
             listing = self.listing(folder)
-            leading_on = [name for name in names if listing.get(name) in (LINK, FOLDER)]
+            leading_on = [name for name in names if not name or listing.get(name) in (LINK, FOLDER)]
             suspects = self.guarded.suspects(folder, names)
             kept += [prefix + name for name in dict.fromkeys(suspects + leading_on)]
         return kept

@@ -7,7 +7,9 @@ from time import monotonic
 COMMAND_BYTES = 1 << 20  # also bounds a script, a variable and a file that is read as data
 NESTING = 64  # substitutions, compound commands, functions, wrappers and scripts
 WORDS = 100_000  # from one expansion
-ALTERNATIVES = 512  # possible values of one variable, or readings of one command
+ALTERNATIVES = 512  # readings of one command, as its variables' possible values combine
+ROUNDS = 20_000  # of all loops together
+VARIABLES = 10_000
 FILES_WALKED = 1_000_000
 SECONDS = 4.0
 
