@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cmdguard.model.access import Narrower, Tree
     from cmdguard.model.files import Files
     from cmdguard.model.trace import Gap
+    from cmdguard.programs.program import Table
 
 
 class Call(Record):
@@ -24,6 +25,7 @@ class Call(Record):
     piped: bool = False  # standard input is a pipe, a heredoc or a file
     captured: bool = False  # its output goes on to another command or a file, so it matters
     label: str = ""  # its name in messages, where that is more than the program's: "git show"
+    programs: Mapping[str, Table] | None = None  # a team's own records: the policy's `programs`
 
     @property
     def name(self) -> str:

@@ -1,0 +1,1 @@
+"""Turns a program's arguments into effects, by the records in `rules/programs/`."""

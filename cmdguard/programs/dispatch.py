@@ -1,0 +1,122 @@
+"""From a call to its effects: find the record, parse the arguments, apply their roles."""
+
+from __future__ import annotations
+
+from cmdguard.model.files import join
+from cmdguard.model.values import UNKNOWN, is_known
+from cmdguard.programs import roles
+from cmdguard.programs.catalog import catalog_with
+from cmdguard.programs.effects import (
+    Load,
+    MakeFile,
+    MakeFolder,
+    MakeLink,
+    Run,
+    Script,
+    Setting,
+    Shell,
+)
+from cmdguard.programs.options import Parser
+from cmdguard.programs.printing import kept, named_function, printed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from cmdguard.programs.catalog import Catalog
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.options import Parsed
+    from cmdguard.programs.program import Behaviour, Program
+
+
+def effects(call: Call) -> Iterable[Effect]:
+    catalog = catalog_with(call.programs)
+    program = catalog.find(call.name)
+    if "/" in call.argv[0]:
+        from cmdguard.programs.executables import run_file
+
+        if found := run_file(call, has_record=program is not None):
+            return found
+    if program is None:
+        return unknown_program(call)
+    program, parsed, label = _parse(call, catalog, program)
+    return _recorded(call.replace(label=label), parsed, program.behaviour_with(parsed))
+
+
+def unknown_program(call: Call) -> Iterator[Effect]:
+    yield from roles.given(call, call.argv[1:])
+    yield kept(call.stdin)
+
+
+def _parse(call: Call, catalog: Catalog, program: Program) -> tuple[Program, Parsed, str]:
+    """Descends to the innermost subcommand, gathering options on the way."""
+    parser, label = Parser(call.argv[1:]), call.label or call.name
+    while catalog.has_subcommands(program):
+        parser.read(program.grammar, 0)
+        word = parser.upcoming()
+        subcommand = catalog.subcommand(program, word) if word else None
+        if subcommand is None:
+            break
+        parser.skip()
+        program, label = subcommand, f"{label} {word}"
+    parser.read(program.grammar, program.last_operand())
+    return program, parser.finish(), label
+
+
+def _recorded(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterable[Effect]:
+    cwd = call.cwd
+    for folder in parsed.playing("chdir"):
+        cwd = call.files.resolve(folder, cwd) if is_known(cwd + folder) else _joined(cwd, folder)
+    if cwd == call.cwd:
+        return _apply(call, parsed, behaviour)
+    return [_moved(each, cwd) for each in _apply(call.replace(cwd=cwd), parsed, behaviour)]
+
+
+def _apply(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterator[Effect]:
+    from_options = roles.assign(call, parsed, behaviour)
+    yield from roles.accesses(call, parsed, behaviour, from_options)
+    if behaviour.handler:
+        yield from named_function(behaviour.handler)(call, parsed)
+        model = "nothing"
+    elif inner := list(inner_commands(call, parsed, elsewhere=behaviour.elsewhere)):
+        yield from inner
+        model = "nothing"
+    else:
+        takes_input = any(slot.role == "input" for slot in behaviour.operands or ())
+        model = "filter" if takes_input or parsed.playing("input") else "unknown"
+    yield from printed(call, parsed, behaviour.prints or model)
+
+
+def inner_commands(call: Call, parsed: Parsed, *, elsewhere: bool = False) -> Iterator[Effect]:
+    """What the roles `command`, `shell` and `script` run."""
+    command, texts = parsed.playing("command"), parsed.playing("shell")
+    scripts = parsed.playing("script")
+    if not (command or texts or scripts):
+        return
+    assignments = [word.partition("=") for word in parsed.playing("variable")]
+    variables = {
+        name: value if given else call.variable(name) for name, given, value in assignments
+    }
+    setting = Setting(variables=variables or None, elsewhere=elsewhere)
+    if command := command[command[:1] == ["--"] :]:
+        yield Run(command, setting)
+    if texts:
+        yield Shell(texts[0].derive(" ".join(texts)), parsed.playing("argument"), setting)
+    for script in scripts:
+        yield Script(script, parsed.playing("argument"), setting)
+
+
+def _moved(effect: Effect, cwd: str) -> Effect:
+    """The interpreter takes these effects as relative to the folder in which it made the call."""
+    if isinstance(effect, Run | Shell | Script):
+        inner = _joined(cwd, effect.setting.cwd) if effect.setting.cwd else cwd
+        return effect.replace(setting=effect.setting.replace(cwd=inner))
+    if isinstance(effect, Load):
+        return Load(effect.path.derive(join(cwd, effect.path)))
+    if isinstance(effect, MakeFile | MakeLink | MakeFolder):
+        return effect.replace(path=join(cwd, effect.path))
+    return effect
+
+
+def _joined(cwd: str, folder: str) -> str:
+    return folder if folder.startswith(UNKNOWN) else join(cwd, folder)
