@@ -1,0 +1,1 @@
+"""Turns policy files into a compiled deny list and rules."""

@@ -1,0 +1,129 @@
+"""Gathers the policy files of each layer."""
+
+from __future__ import annotations
+
+import os
+
+from cmdguard.model import places
+from cmdguard.model.files import is_within, join
+from cmdguard.model.record import Record
+from cmdguard.policy import formats
+from cmdguard.policy.file import PolicyFile, read_file
+from cmdguard.policy.projects import is_marked, lineage, main_checkout, present
+from cmdguard.policy.trust import Trust
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from cmdguard.model.setup import Setup
+    from cmdguard.policy.formats import Format
+
+
+class Project(Record):
+    folder: str
+    files: Sequence[PolicyFile]
+    main: str = ""  # the main checkout, if this is a linked worktree
+
+
+class Layers:
+    """The layers outside any project, and each project's once it is asked for."""
+
+    def __init__(self, setup: Setup, fold: bool, is_secret: Callable[[str], bool]) -> None:
+        self.home = places.home(setup.environ)
+        self.homes = {self.home, os.path.realpath(self.home)}
+        self.trust = Trust(setup.environ)
+        self._setup = setup
+        self.fold = fold
+        self._is_secret = is_secret
+        self._projects: dict[str, Project] = {}
+        self._user_files = formats.user_files(setup.environ)
+        self.below = self._built_in() + self._user()
+        self.above = self._session() + self._config()
+        self._named = {".claudeignore", f".{setup.agent}ignore", *_named(self.below + self.above)}
+
+    def around(self, folder: str) -> list[Project]:
+        """The projects that hold a folder, outermost first."""
+        folders = [each for each in lineage(folder) if each == folder or self.may_read(each)]
+        return [project for project in map(self.project, folders) if project.files]
+
+    def may_read(self, folder: str) -> bool:
+        return not (self._setup.isolated and is_within(self.home, folder))
+
+    def root_of(self, folder: str) -> str:
+        """A repository of dotfiles does not make the whole home folder one project."""
+        folders = [each for each in lineage(folder)[::-1] if not is_within(self.home, each)]
+        marked = next(filter(is_marked, folders), None)
+        return marked or next((each for each in folders if self.project(each).files), folder)
+
+    def project(self, folder: str) -> Project:
+        if folder not in self._projects:
+            main = main_checkout(folder) if present(join(folder, ".git")) else ""
+            files = self._project_files(folder, folder, main)
+            if main:  # it may have policy that is not committed
+                same = {(file.trust_key, file.digest) for file in files}
+                inherited = self._project_files(main, folder, main)
+                files[:0] = [f for f in inherited if (f.trust_key, f.digest) not in same]
+            self._projects[folder] = Project(folder, files, main)
+        return self._projects[folder]
+
+    def gitignore(self, folder: str) -> PolicyFile | None:
+        path = join(folder, ".gitignore")
+        if not os.path.isfile(path) or os.path.islink(path):  # git reads nothing else
+            return None
+        file = self._read(path, "project", formats.GITIGNORE)
+        file.base = folder
+        return file
+
+    def _built_in(self) -> list[PolicyFile]:
+        path = f"{places.RULES}/secrets.toml"
+        return [self._read(path, "built-in", formats.BUILT_IN)] if self._setup.defaults else []
+
+    def _user(self) -> list[PolicyFile]:
+        found = [] if self._setup.isolated else list(filter(present, self._user_files))
+        return [self._read(path, "user", self._user_files[path]) for path in found]
+
+    def _session(self) -> list[PolicyFile]:
+        path = formats.session_file(self._setup.environ, self._setup.session)
+        wanted = self._setup.session and not self._setup.isolated and present(path)
+        return [self._read(path, "session", formats.TOML)] if wanted else []
+
+    def _config(self) -> list[PolicyFile]:
+        if not self._setup.config:
+            return []
+        path = os.path.abspath(self._setup.config)
+        return [self._read(path, "config", formats.by_name(path))]
+
+    def _project_files(self, source: str, base: str, main: str) -> list[PolicyFile]:
+        candidates = dict(formats.PROJECT_FILES)
+        if session := formats.as_file_name(self._setup.session):
+            candidates[f"{formats.CC_ALLOW_SESSIONS}/{session}.toml"] = formats.CC_ALLOW
+        paths = {name: join(source, name) for name in candidates}
+        names = [n for n in candidates if present(paths[n]) and paths[n] not in self._user_files]
+
+        def read(name: str) -> PolicyFile:
+            file = self._read(paths[name], _layer_of(name), candidates[name])
+            file.base, file.trust_key = base, join(main or os.path.realpath(source), name)
+            if not self._setup.isolated:
+                file.vouched = self.trust.covers
+            return file
+
+        files = {name: read(name) for name in names if name not in formats.OPTIONAL_IGNORE_FILES}
+        named = self._named.union(_named(files.values()))
+        files |= {name: read(name) for name in names if name in named}
+        if any("manual" in file.settings for file in files.values()):
+            files.pop(".claude.unignore", None)
+        return [files[name] for name in names if name in files]
+
+    def _read(self, path: str, layer: str, format: Format | None) -> PolicyFile:
+        return read_file(path, layer, format, self.fold, self._is_secret)
+
+
+def _layer_of(name: str) -> str:
+    if name.startswith(formats.CC_ALLOW_SESSIONS):
+        return "session"
+    return "local" if ".local." in name else "project"
+
+
+def _named(files: Iterable[PolicyFile]) -> list[str]:
+    return [name for file in files for name in file.settings.get("ignore_files", ((), 0))[0]]

@@ -1,0 +1,88 @@
+"""A policy as people read it: its rules, and what in it waits for trust."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cmdguard.model.findings import Rule, Verdict
+from cmdguard.policy.patterns import RELATIVE
+from cmdguard.policy.settings import DEFAULT_VERDICTS, setter
+
+if TYPE_CHECKING:
+    from cmdguard.policy.file import PolicyFile
+    from cmdguard.policy.lists import Pattern, RuleList
+    from cmdguard.policy.policy import Policy
+
+_SETTINGS = {"gitignore": False, **DEFAULT_VERDICTS}
+
+
+def merged_rules(policy: Policy) -> list[tuple[Rule, str]]:
+    return [each for file in files_in_force(policy) for each in rules_of(file, policy)]
+
+
+def files_in_force(policy: Policy) -> list[PolicyFile]:
+    """The policy's sources, and in gitignore mode the root's `.gitignore`."""
+    return [*policy.sources, *(each.file for each in policy.scopes.at(policy.root).gitignores)]
+
+
+def rules_of(file: PolicyFile, policy: Policy) -> Iterator[tuple[Rule, str]]:
+    for rules in policy.scopes.lists_of(file):
+        for pattern in rules.patterns():
+            yield file.rule(pattern.text, pattern.line), _effect(rules, pattern)
+    yield from ((file.setting_rule(name), "setting") for name in _SETTINGS if name in file.settings)
+    if file.commands:
+        from cmdguard.policy.commands.listing import listed
+
+        yield from listed(file)
+
+
+def loosenings(policy: Policy, *, idle: bool = False) -> list[tuple[Rule, str]]:
+    """What is held back until `cmdguard trust`.
+
+    With `idle`, also the exceptions that now lift only their own project's rules, if any.
+    """
+    found = []
+    for file in policy.sources:
+        if file.trusted:
+            continue
+        for rules in policy.scopes.lists_of(file):
+            found += [
+                (file.rule(pattern.text, pattern.line), "except")
+                for pattern in rules.patterns()
+                if pattern.lifts and (idle or not _is_idle(pattern, rules, policy))
+            ]
+        found += [(file.setting_rule(name), "setting") for name in _lowered(file, policy)]
+        found += [(file.rule(text, line), "allow") for line, text in file.loosenings]
+    return found
+
+
+def _effect(rules: RuleList, pattern: Pattern) -> str:
+    if pattern.lifts:
+        return "except if tracked" if rules.when else "except"
+    if rules.verdict is Verdict.ASK:
+        return "ask"
+    if not rules.reads:
+        return "read-only"
+    return "protect" if rules.secret else "hide"
+
+
+def _is_idle(exception: Pattern, rules: RuleList, policy: Policy) -> bool:
+    """Only an exception that names one file can be told to be so."""
+    names = [each for each in exception.segments if each is not None]
+    literals = [each for each in names if isinstance(each, str)]
+    if exception.anchor != RELATIVE or exception.folders_only or literals != names:
+        return False
+    path = os.path.join(rules.file.base, *literals)
+    protection = policy.protection(path, changing=not rules.reads)
+    return not os.path.isdir(path) and not (protection and protection.untrusted)
+
+
+def _lowered(file: PolicyFile, policy: Policy) -> Iterator[str]:
+    earlier = policy.sources[: policy.sources.index(file)]
+    for name, default in _SETTINGS.items():
+        if name in file.settings:
+            before = setter(name, earlier, default)
+            if file.settings[name][0] < (before.settings[name][0] if before else default):
+                yield name

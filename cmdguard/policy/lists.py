@@ -1,0 +1,158 @@
+"""One list of path rules, placed at the folders from which its patterns start."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model.findings import Rule, Verdict
+from cmdguard.model.record import Record
+from cmdguard.policy.patterns import ABSOLUTE, HOME, Index, depths_matched, may_match_below
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+    from typing import Any
+
+    from cmdguard.policy.file import PolicyFile
+    from cmdguard.policy.patterns import Parts, Segment
+
+
+class Pattern(Record):
+    text: str
+    line: int
+    lifts: bool
+    message: str
+    anchor: int
+    segments: Sequence[Segment]
+    folders_only: bool
+    regex: str
+
+
+class Match(Record):
+    source: RuleList
+    number: int
+    pattern: Pattern
+    depth: int  # how many names of the path it matched
+
+    @property
+    def rule(self) -> Rule:
+        return self.source.file.rule(self.pattern.text, self.pattern.line)
+
+
+class RuleList:
+    """The compiled form of a reader's `PathList`, which explains the fields."""
+
+    def __init__(
+        self, data: dict[str, Any], file: PolicyFile, bases: Sequence[Parts], homes: Sequence[Parts]
+    ) -> None:
+        self.file = file
+        self.reads: bool = data["reads"]
+        self.changes: bool = data["changes"]
+        self.secret: bool = data["secret"]
+        self.verdict = Verdict(data["verdict"])
+        self.late: bool = data["late"]
+        self.when: str = data["when"]
+        self.protects: bool = data["protects"]  # has more than exceptions
+        self._files_only: bool = data["files_only"]
+        self._rows: list[tuple[Any, ...]] = data["patterns"]
+        self._by_name = Index(*data["by_name"])  # keyed on a pattern's last name
+        self._by_folder = Index(*data["by_folder"])  # on an earlier one, as in `keys/*`
+        self._unkeyed: list[int] = data["unkeyed"]
+        self._bases = bases
+        self._homes = homes
+        self._folder_numbers: dict[Parts, list[int]] = {(): self._unkeyed}
+
+    def patterns(self) -> Iterator[Pattern]:
+        return (Pattern(*row) for row in self._rows)
+
+    def matches(self, parts: Parts, is_folder: bool, roots: Sequence[Parts]) -> list[Match]:
+        """Every match with the path or a folder above it, in the order of the file.
+
+        A list that belongs to no project also starts from each of `roots`.
+        """
+        if not parts or (is_folder and self._files_only):
+            return []
+        numbers = self._numbers(parts) if is_folder else self._numbers(parts[:-1])
+        numbers = numbers + self._by_name.lookup(parts[-1])
+        found = []
+        for number in sorted(set(numbers)) if numbers else ():
+            pattern = Pattern(*self._rows[number])
+            for depth in self._depths(pattern, parts, roots):
+                itself = depth == len(parts)
+                if (is_folder or not pattern.folders_only) if itself else not self._files_only:
+                    found.append(Match(self, number, pattern, depth))
+        return found
+
+    def suspects(
+        self, folder: Parts, names: list[str], joined: str, roots: Sequence[Parts]
+    ) -> list[str]:
+        """At least those of a folder's files that a pattern matches."""
+        for number in self._numbers(folder):
+            pattern = Pattern(*self._rows[number])
+            if not pattern.lifts and self._takes_any_name(pattern, folder, roots):
+                return names
+        return self._by_name.sift(names, joined)
+
+    def may_match_below(self, folder: Parts, roots: Sequence[Parts]) -> bool:
+        return any(
+            may_match_below(pattern.segments, folder, start)
+            for pattern in self.patterns()
+            if not pattern.lifts
+            for start in self._starts(pattern, folder, roots)
+        )
+
+    def _numbers(self, folder: Parts) -> list[int]:
+        """The patterns that a folder's own path brings into question."""
+        known = len(folder)
+        while folder[:known] not in self._folder_numbers:
+            known -= 1
+        numbers = self._folder_numbers[folder[:known]]
+        for depth, name in enumerate(folder[known:], known + 1):
+            numbers = numbers + self._by_folder.lookup(name)
+            if not self._files_only:
+                numbers += self._by_name.lookup(name)
+            self._folder_numbers[folder[:depth]] = numbers
+        return numbers
+
+    def _takes_any_name(self, pattern: Pattern, folder: Parts, roots: Sequence[Parts]) -> bool:
+        if pattern.regex or self._depths(pattern, folder, roots):
+            return True
+        last = pattern.segments[-1]
+        return (
+            isinstance(last, tuple)
+            and not any(last[:3])
+            and any(
+                len(folder) in depths_matched(pattern.segments[:-1], folder, start)
+                for start in self._starts(pattern, folder, roots)
+            )
+        )
+
+    def _depths(self, pattern: Pattern, parts: Parts, roots: Sequence[Parts]) -> list[int]:
+        if pattern.regex:
+            return [len(parts)] if re.search(pattern.regex, "/" + "/".join(parts)) else []
+        starts = self._starts(pattern, parts, roots)
+        return [at for start in starts for at in depths_matched(pattern.segments, parts, start)]
+
+    def _starts(self, pattern: Pattern, parts: Parts, roots: Sequence[Parts]) -> list[int]:
+        if pattern.anchor == ABSOLUTE:
+            return [0]
+        if pattern.anchor == HOME:
+            return _depths_of(self._homes, parts)
+        if pattern.segments[0] is None:  # the folders above a project are no part of it
+            return _depths_of(self._bases, parts)[:1]
+        return _depths_of(self._bases if self.file.base else [*self._bases, *roots], parts)
+
+
+def _depths_of(folders: Iterable[Parts], parts: Parts) -> list[int]:
+    return [len(folder) for folder in folders if parts[: len(folder)] == folder]
+
+
+def deciding(matches: list[Match], *, like_git: bool = False) -> Match | None:
+    """The last match wins. Only git never looks for an exception inside an ignored folder."""
+    winner = None
+    last_at = {match.depth: match for match in matches}
+    for _, match in sorted(last_at.items()):
+        ignored = winner if winner and not winner.pattern.lifts else None
+        if not ignored or (not like_git and match.number >= ignored.number):
+            winner = match
+    return winner

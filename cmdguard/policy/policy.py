@@ -1,0 +1,225 @@
+"""All layers as one answer to "is this path protected?"."""
+
+from __future__ import annotations
+
+import os
+from itertools import takewhile
+
+from cmdguard.model.files import Guarded
+from cmdguard.model.findings import Rule, Verdict
+from cmdguard.model.record import Record
+from cmdguard.model.storage import shipped_table
+from cmdguard.policy.exemptions import Exemptions
+from cmdguard.policy.file import Problem
+from cmdguard.policy.lists import deciding
+from cmdguard.policy.patterns import comparable
+from cmdguard.policy.scopes import Scopes
+from cmdguard.policy.settings import merged_settings
+from cmdguard.policy.state import StateError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from cmdguard.model.files import Files
+    from cmdguard.model.setup import Setup
+    from cmdguard.policy.exemptions import Exemption
+    from cmdguard.policy.layers import Layers
+    from cmdguard.policy.lists import Match
+    from cmdguard.policy.patterns import Parts
+    from cmdguard.policy.scopes import Scope
+
+
+class Protection(Record):
+    rule: Rule
+    verdict: Verdict = Verdict.DENY
+    secret: bool = True  # False where only a list that may name mere bulk has it
+    built_in: bool = False  # nothing but the built-in list has it
+    read_only: bool = False
+    message: str = ""
+    untrusted: Rule | None = None  # would lift it, once trusted
+
+
+class Policy(Guarded):
+    def __init__(self, folder: str, setup: Setup, files: Files, layers: Layers) -> None:
+        start = os.path.realpath(setup.project) if setup.project else folder
+        own = {each.folder: each for each in layers.around(start) + layers.around(folder)}
+        self.root = layers.root_of(folder)
+        self.start = layers.root_of(start) if start != folder else self.root
+        self.home = layers.home
+        self.layers = layers
+        self.scopes = Scopes(layers, list(own.values()), [self.start, self.root], layers.fold)
+        mains = {project.main for project in own.values()}
+        in_projects = [f for each in own.values() if each.folder not in mains for f in each.files]
+        self.sources = layers.below + in_projects + layers.above
+        self.settings = merged_settings(self.sources)
+        self.commands = [file for file in self.sources if file.commands]
+        self.programs = {
+            name: record
+            for file in self.sources
+            if file.programs and file.trusted
+            for name, record in file.programs.items()
+        }
+        self.problems = [problem for file in self.sources for problem in file.problems]
+        self.notices = [notice for file in self.sources for notice in file.notices]
+        self.exemptions = [] if setup.isolated else self._exemptions(setup)
+        self._files = files
+        self._start_parts = self.scopes.parts(self.start)
+
+    def protection(
+        self, path: str, *, changing: bool = False, folder: bool = False
+    ) -> Protection | None:
+        """For one absolute, normalised path, whose links are not resolved."""
+        scope = self.scopes.at(path.rpartition("/")[0])
+        parts = self.scopes.parts(path)
+        standing = self._standing(path, parts, scope, changing, folder)
+        if standing and not self.exempts(path):
+            return self._worded(_protection(standing), path)
+        return _doubt(scope.problems[0]) if scope.problems and not folder else None
+
+    def exempts(self, path: str) -> bool:
+        return any(each.covers(path) for each in self.exemptions)
+
+    @property
+    def fingerprint(self) -> object:
+        """Plain data that changes with the policy files, trust and exemptions."""
+        files = [(file.path, file.digest, file.trusted) for file in self.sources]
+        return files, [each.target for each in self.exemptions]
+
+    def forbids(self, path: str) -> bool:
+        return any(self.protection(each) for each in {path, self._files.resolve(path)})
+
+    def suspects(self, folder: str, names: Iterable[str]) -> list[str]:
+        names = keys = list(names)
+        scope = self.scopes.at(folder)
+        if scope.problems or not names:
+            return names
+        joined = "/".join(names)
+        if (plain := comparable(joined, self.layers.fold)) != joined:
+            joined, keys = plain, plain.split("/")
+        parts = self.scopes.parts(folder)
+        found: set[str] = set()
+        for each in (*scope.lists, *scope.gitignores):
+            if each.protects:
+                found.update(each.suspects(parts, keys, joined, scope.roots))
+        return [n for n, key in zip(names, keys, strict=True) if key in found] if found else []
+
+    def may_hold_secrets(self, folder: str) -> bool:
+        """False where a walk can skip a folder."""
+        name = folder.rpartition("/")[2]
+        if name != ".git" and name not in shipped_table("folders")["dependency"]:
+            return True
+        scope, parts = self.scopes.at(folder), self.scopes.parts(folder)
+        if name != ".git" and not self._is_under("dependency", (*parts, ""), scope):
+            return True
+        return any(
+            each.file.layer != "built-in" and each.may_match_below(parts, scope.roots)
+            for each in (*scope.lists, *scope.gitignores)
+        )
+
+    def rules(self) -> list[tuple[Rule, str]]:
+        """Every rule with its effect, from the lowest layer up."""
+        from cmdguard.policy.listing import merged_rules
+
+        return merged_rules(self)
+
+    def _exemptions(self, setup: Setup) -> list[Exemption]:
+        try:
+            current = Exemptions(setup.environ).current()
+        except StateError as fault:
+            self.notices.append(Problem(fault.path, 0, fault.cause))
+            return []
+        return [each for each in current if each.holds_for(self.start, setup.session)]
+
+    def _standing(
+        self, path: str, parts: Parts, scope: Scope, changing: bool, is_folder: bool
+    ) -> list[tuple[Match, Rule | None]]:
+        """The matches that no exception lifts, each with the one that lacks only trust."""
+        standing: list[tuple[Match, Rule | None]] = []
+        if scope.gitignores:
+            found = [m for each in scope.gitignores for m in each.matches(parts, is_folder, ())]
+            if (match := deciding(found, like_git=True)) and not match.pattern.lifts:
+                standing.append((match, None))
+        for each in scope.lists:
+            if not (each.protects or standing) or not (each.changes if changing else each.reads):
+                continue
+            found = each.matches(parts, is_folder, scope.roots)
+            if not found or not (match := deciding(found)):
+                continue
+            if not match.pattern.lifts:
+                if each.file.layer != "built-in" or not self._is_under("dependency", parts, scope):
+                    standing.append((match, None))
+            elif not each.when or self._is_spared(each.when, path, parts, scope):
+                standing = _after_exception(standing, match, len(parts), scope)
+        return standing
+
+    def _worded(self, protection: Protection, path: str) -> Protection:
+        if "{{" not in protection.message:
+            return protection
+        from cmdguard.policy.commands.messages import about_path
+
+        message = about_path(protection.message, path, self.root, self.home)
+        return protection.replace(message=message)
+
+    def _is_spared(self, when: str, path: str, parts: Parts, scope: Scope) -> bool:
+        from cmdguard.policy.tracked import is_committed_unchanged
+
+        if when == "fixture" and not self._is_under("fixture", parts, scope):
+            return False
+        return is_committed_unchanged(self._files.resolve(path, follow=False), self._files)
+
+    def _is_under(self, kind: str, parts: Parts, scope: Scope) -> bool:
+        """Folders above a project do not count: it may itself be kept in one named `vendor`."""
+        shared = sum(1 for _ in takewhile(bool, map(str.__eq__, parts, self._start_parts)))
+        outermost = next((len(root) for root in scope.roots if len(root) > shared), 0)
+        first = shared if shared == len(self._start_parts) else max(shared, outermost)
+        names = shipped_table("folders")[kind]
+        return not {comparable(name, self.layers.fold) for name in names}.isdisjoint(
+            parts[first:-1]
+        )
+
+
+def _after_exception(
+    standing: list[tuple[Match, Rule | None]], exception: Match, depth: int, scope: Scope
+) -> list[tuple[Match, Rule | None]]:
+    file = exception.source.file
+    left = []
+    for match, untrusted in standing:
+        lifted = match.source.file
+        # Another tool's `!src/` is not meant to open the keys in that folder.
+        in_reach = file.format in ("cmdguard", lifted.format) or (
+            exception.depth == depth if lifted.format == "built-in" else lifted.format == "git"
+        )
+        if lifted.format == "git":
+            in_reach = in_reach and file.format != "built-in"
+            lifted = scope.gitignore_setter or lifted
+        if not in_reach:
+            left.append((match, untrusted))
+        elif file.base != lifted.base and not file.trusted:
+            left.append((match, exception.rule))
+    return left
+
+
+def _protection(standing: list[tuple[Match, Rule | None]]) -> Protection:
+    lists = [match.source for match, _ in standing]
+    cited, untrusted = max(standing, key=lambda each: _weight(each[0]))
+    return Protection(
+        cited.rule,
+        cited.source.verdict,
+        secret=any(each.secret and each.reads for each in lists),
+        built_in=all(each.file.layer == "built-in" for each in lists),
+        read_only=not any(each.reads for each in lists),
+        message=cited.pattern.message,
+        untrusted=untrusted if all(rule for _, rule in standing) else None,
+    )
+
+
+def _weight(match: Match) -> tuple[Verdict, bool, bool, bool]:
+    source = match.source
+    return source.verdict, source.reads, source.secret, source.file.layer != "built-in"
+
+
+def _doubt(problem: Problem) -> Protection:
+    """A broken file in another project might have protected anything there."""
+    rule = Rule("a broken policy file", "project", problem.file, problem.line)
+    return Protection(rule, Verdict.ASK, secret=False, message=f"{problem}.")

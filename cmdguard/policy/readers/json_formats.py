@@ -1,0 +1,91 @@
+"""Other tools' JSON files. Keys that are not access rules are those tools' own business."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from cmdguard.model.findings import Verdict
+from cmdguard.model.globs import escape
+from cmdguard.policy.readers.contents import Contents, PathList, PathRule
+from cmdguard.policy.readers.document import Node, parse_json
+
+_CLAUDE_RULE = re.compile(r"\s*(Read|Edit)\((.+)\)\s*", re.DOTALL)
+
+
+def claude(text: str, contents: Contents) -> None:
+    """The `Read()` and `Edit()` denies in Claude Code's settings."""
+    rules: dict[str, list[PathRule]] = {"Read": [], "Edit": []}
+    denies = _find(parse_json(text, contents), "permissions", "deny")
+    for item in denies.strings() if denies else ():
+        if found := _CLAUDE_RULE.fullmatch(item.value):
+            pattern = _from_claude(found[2].strip(), contents)
+            rule = PathRule(pattern, item.line, lifts=found[2][0] == "!", text=item.value)
+            rules[found[1]].append(rule)
+    contents.lists += [PathList(rules["Read"]), PathList(rules["Edit"], reads=False)]
+
+
+def _from_claude(pattern: str, contents: Contents) -> str:
+    pattern = pattern.removeprefix("!")
+    if contents.layer == "user" and pattern.startswith("/") and not pattern.startswith("//"):
+        return "/" + escape(contents.path.rpartition("/")[0]) + pattern
+    return pattern
+
+
+def claudeignore_state(text: str, contents: Contents) -> None:
+    mode = _find(parse_json(text, contents), "mode")
+    if mode and mode.is_one_of(("gitignore", "manual")):
+        contents.settings[mode.value] = (True, mode.line)
+
+
+def ddev(text: str, contents: Contents) -> None:
+    document = parse_json(text, contents)
+    if not document.expect(list, dict):
+        return
+    lists = {"deny": document} if isinstance(document.value, list) else document.table()
+    for key, node in lists.items():
+        if key in ("deny", "allow"):
+            rules = [_base_name_rule(item, lifts=key == "allow") for item in node.strings()]
+            contents.lists.append(PathList(rules, files_only=True, late=key == "allow"))
+        elif isinstance(node.value, list):
+            node.reject(f"unknown list `{key}`; use `deny` or `allow`")
+
+
+def _base_name_rule(item: Node, lifts: bool) -> PathRule:
+    name = item.value.strip()
+    pattern = "//**/" + name.lstrip("/") + "**" * name.endswith("/")
+    return PathRule(pattern, item.line, lifts, text=item.value)
+
+
+def hull(text: str, contents: Contents) -> None:
+    """Each entry is a list of its own, so that the last match wins whatever its depth."""
+    permission = _find(parse_json(text, contents), "permission")
+    if not permission or not permission.expect(dict, str):
+        return
+    tools = permission.table() if isinstance(permission.value, dict) else {}
+    for tool, node in tools.items():
+        if tool in ("read", "edit") and node.expect(dict, str):
+            entries = node.table() if isinstance(node.value, dict) else {"*": node}
+            blank = PathList([], reads=tool == "read", changes=tool == "edit")
+            for number, (pattern, action) in enumerate(entries.items()):
+                is_default = (number, pattern, action.value) == (0, "*", "allow")
+                if not is_default and action.is_one_of(("allow", "ask", "deny")):
+                    contents.lists += _hull_lists(pattern, action, blank)
+
+
+def _hull_lists(pattern: str, action: Node, blank: PathList) -> list[PathList]:
+    rule = PathRule(pattern, action.line)
+    lifting = replace(blank, rules=[replace(rule, lifts=True)])
+    if action.value == "allow":
+        return [lifting]
+    if action.value == "ask":
+        return [lifting, replace(blank, rules=[rule], verdict=Verdict.ASK)]
+    return [replace(blank, rules=[rule])]
+
+
+def _find(node: Node, *keys: str) -> Node | None:
+    for key in keys:
+        if not (child := node.table().get(key)) or child.value is None:
+            return None
+        node = child
+    return node

@@ -1,0 +1,64 @@
+"""`cmdguard.toml`, in any layer."""
+
+from __future__ import annotations
+
+from cmdguard.model.findings import Verdict
+from cmdguard.policy.commands import native as commands
+from cmdguard.policy.formats import OPTIONAL_IGNORE_FILES
+from cmdguard.policy.readers.contents import Contents, PathList
+from cmdguard.policy.readers.document import Node, parse_toml
+from cmdguard.policy.readers.ignore import exceptions_in, rules_in
+from cmdguard.policy.settings import DEFAULT_VERDICTS
+from cmdguard.programs.validation import problems as record_problems
+
+KEYS = (
+    "version",
+    "protect",
+    "read_only",
+    "except",
+    "gitignore",
+    "ignore_files",
+    "verdicts",
+    "programs",
+    *commands.KEYS,
+)
+_FORMAT_VERSION = 1
+
+
+def read(text: str, contents: Contents) -> None:
+    entries = parse_toml(text, contents).table(KEYS)
+    if (version := entries.get("version")) and version.value != _FORMAT_VERSION:
+        version.reject(f"this cmdguard reads only `version = {_FORMAT_VERSION}`")
+    contents.lists += [
+        PathList(rules_in(entries.get("protect"))),
+        PathList(rules_in(entries.get("read_only")), reads=False),
+        PathList(exceptions_in(entries.get("except"))),
+    ]
+    _read_settings(entries, contents)
+    if "programs" in entries:
+        _read_programs(entries["programs"], contents)
+    if rules := {key: entries[key] for key in commands.KEYS if key in entries}:
+        commands.read(rules, contents)
+
+
+def _read_settings(entries: dict[str, Node], contents: Contents) -> None:
+    if (mode := entries.get("gitignore")) and mode.expect(bool):
+        contents.settings["gitignore"] = (mode.value, mode.line)
+    if named := entries.get("ignore_files"):
+        names = [item.value for item in named.items() if item.is_one_of(OPTIONAL_IGNORE_FILES)]
+        contents.settings["ignore_files"] = (names, named.line)
+    if verdicts := entries.get("verdicts"):
+        for name, node in verdicts.table(DEFAULT_VERDICTS).items():
+            if node.is_one_of(("pass", "ask", "deny")):
+                contents.settings[name] = (int(Verdict[node.value.upper()]), node.line)
+
+
+def _read_programs(programs: Node, contents: Contents) -> None:
+    records = {name: node for name, node in programs.table().items() if node.expect(dict)}
+    faults = record_problems({name: node.value for name, node in records.items()})
+    for name, message in faults:
+        records[name].reject(f"program `{name}`: {message}")
+    for name, record in records.items():
+        if name not in dict(faults):
+            contents.programs[name] = record.value
+            contents.loosenings.append((record.line, f"the record for `{name}`"))

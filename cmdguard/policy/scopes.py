@@ -1,0 +1,118 @@
+"""Which lists judge the files of a folder, and in what order."""
+
+from __future__ import annotations
+
+from cmdguard.model.files import is_within, join
+from cmdguard.model.record import Record
+from cmdguard.policy.lists import RuleList
+from cmdguard.policy.patterns import comparable
+from cmdguard.policy.projects import is_marked, lineage, present
+from cmdguard.policy.settings import gitignore_setter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cmdguard.policy.file import PolicyFile, Problem
+    from cmdguard.policy.layers import Layers, Project
+    from cmdguard.policy.patterns import Parts
+
+_REMEMBERED = 20_000  # folders
+
+
+class Scope(Record):
+    projects: Sequence[Project] = ()  # those that hold the folder, outermost first
+    roots: Sequence[Parts] = ()  # where they are
+    lists: Sequence[RuleList] = ()
+    gitignore_setter: PolicyFile | None = None
+    gitignores: Sequence[RuleList] = ()  # together they are one list, as in git
+    problems: Sequence[Problem] = ()  # in files that govern only here
+
+
+class Scopes:
+    """A folder shares its parent's scope unless it is a project or has a `.gitignore`."""
+
+    def __init__(
+        self, layers: Layers, own: Sequence[Project], roots: Sequence[str], fold: bool
+    ) -> None:
+        self._layers = layers
+        self._own = {project.folder: project for project in own}
+        self._start = roots[0]
+        self._fold = fold
+        self._floating = [*map(self.parts, roots), ()]
+        self._lists: dict[PolicyFile, list[RuleList]] = {}
+        self._known: dict[str, Scope] = {}
+        self._outermost = self._arrange([], "/")
+
+    def parts(self, path: str) -> Parts:
+        return tuple(filter(None, comparable(path, self._fold).split("/")))
+
+    def at(self, folder: str) -> Scope:
+        if scope := self._known.get(folder):
+            return scope
+        if len(self._known) > _REMEMBERED:
+            self._known.clear()
+        unknown = []
+        while folder and folder not in self._known:
+            unknown.append(folder)
+            folder = folder.rpartition("/")[0]
+        scope = self._known.get(folder, self._outermost)
+        for folder in reversed(unknown):
+            scope = self._known[folder] = self._entering(folder, scope)
+        return scope
+
+    def lists_of(self, file: PolicyFile) -> list[RuleList]:
+        if file not in self._lists:
+            bases = [self.parts(file.base)] if file.base else self._floating
+            homes = [self.parts(home) for home in self._layers.homes]
+            self._lists[file] = [RuleList(data, file, bases, homes) for data in file.lists]
+        return self._lists[file]
+
+    def _entering(self, folder: str, outer: Scope) -> Scope:
+        if folder in self._own or (is_marked(folder) and self._layers.may_read(folder)):
+            project = self._layers.project(folder)
+            # A worktree inside its main checkout has that policy anew, from its own root.
+            holding = [each for each in outer.projects if each.folder != project.main]
+            return self._arrange([*holding, project], folder)
+        return self._with_gitignore(outer, folder) if outer.gitignore_setter else outer
+
+    def _arrange(self, holding: list[Project], folder: str) -> Scope:
+        mains = {project.main for project in holding}
+        own = [project for project in self._own.values() if project.folder not in mains]
+        others = [project for project in holding if project.folder not in self._own]
+        lists = [each for file in self._files(own + others) for each in self.lists_of(file)]
+        scope = Scope(
+            holding,
+            [self.parts(project.folder) for project in holding],
+            sorted(lists, key=lambda each: each.late),
+            problems=[fault for each in others for file in each.files for fault in file.problems],
+        )
+        top = self._repository(holding)
+        if top and (setter := gitignore_setter(self._files(holding))):
+            scope = scope.replace(gitignore_setter=setter)
+            for each in lineage(folder)[top.count("/") :]:
+                scope = self._with_gitignore(scope, each)
+        return scope
+
+    def _files(self, projects: list[Project]) -> list[PolicyFile]:
+        files = [file for project in projects for file in project.files]
+        return self._layers.below + files + self._layers.above
+
+    def _repository(self, holding: list[Project]) -> str:
+        """Where `.gitignore` files start to count. An inner `git init` must not hide outer ones."""
+        top = ""
+        for project in holding:
+            starts_anew = project.main or (
+                project.folder == self._start and present(join(project.folder, ".git"))
+            )
+            if starts_anew or not (top or is_within(self._layers.home, project.folder)):
+                top = project.folder
+        return top
+
+    def _with_gitignore(self, scope: Scope, folder: str) -> Scope:
+        if not (file := self._layers.gitignore(folder)):
+            return scope
+        return scope.replace(
+            gitignores=[*scope.gitignores, *self.lists_of(file)],
+            problems=[*scope.problems, *file.problems],
+        )
