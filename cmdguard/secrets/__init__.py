@@ -1,0 +1,1 @@
+"""Working with secrets without showing them: masking, `keys`, `run` and mentions."""

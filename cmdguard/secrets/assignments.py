@@ -1,0 +1,183 @@
+"""Reads dotenv and INI files, taking care that no piece of a value passes for a name."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model.record import Record
+from cmdguard.secrets.shapes import looks_random
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+_QUOTES = ('"', "'", "`")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\n": "", '"': '"', "\\": "\\", "`": "`"}
+_REFERENCE = r"\\(?s:(.))|\$(?:\{(\w+)(?::?-([^}]*))?\}|([A-Za-z_]\w*))"
+
+
+class Assignment(Record):
+    name: str
+    text: str  # the value as written, without its quotes
+    quote: str = ""
+    section: str = ""
+
+
+class _Unclosed(Exception):
+    """Where this value ends is not known, so any later line may be part of it."""
+
+
+class Dotenv:
+    """A file's assignments, and the lines that hold none."""
+
+    head = r"(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*="
+    comments: tuple[str, ...] = ("#",)
+
+    def __init__(self, text: str) -> None:
+        self.assignments: list[Assignment] = []
+        self.malformed: list[int] = []
+        self.unclosed = 0  # the line from which nothing was read
+        self._lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        self._number = 0
+        while self._number < len(self._lines) and not self.unclosed:
+            start = self._number + 1
+            try:
+                self._read(self._next_line().lstrip())
+            except _Unclosed:
+                self.unclosed = start
+
+    def variables(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """The values, with escapes and references to other variables worked out."""
+        found: dict[str, str] = {}
+        for each in self.assignments:
+            expands = each.quote in ('"', "") and ("$" in each.text or "\\" in each.text)
+            found[each.name] = _expanded(each, {**environ, **found}) if expands else each.text
+        return found
+
+    def _next_line(self) -> str:
+        if self._number == len(self._lines):
+            raise _Unclosed
+        self._number += 1
+        return self._lines[self._number - 1]
+
+    def _read(self, line: str) -> None:
+        if not line or line.startswith(self.comments):
+            return
+        start = self._number
+        head = re.match(self.head, line)
+        if head and not self._may_be_value(head[1], line[head.end() :].strip()):
+            value = self._value(line[head.end() :])
+            if value is not None:
+                self.assignments.append(Assignment(head[1], *value))
+                return
+        else:
+            self._skip(line)
+        self.malformed.append(start)
+
+    def _skip(self, line: str) -> None:
+        """Pass over a malformed line, and over the rest of any value that it opens."""
+        if opening := re.search(r"""[=:]\s*(["'`])""", line):
+            self._value(line[opening.start(1) :])
+        else:
+            self._with_key_block(line)
+
+    def _may_be_value(self, name: str, rest: str) -> bool:
+        """Whether `name=rest` could as well be a token, or go on from the line before."""
+        before = self._lines[self._number - 2].rstrip() if self._number > 1 else ""
+        continued = before.endswith("\\") and _indent(before) <= _indent(
+            self._lines[self._number - 1]
+        )
+        padding = rest in ("", "=") and "_" not in name
+        conventional = name.isupper() and not looks_random(name)
+        if self._number - 1 in self.malformed[-1:] or continued:
+            return padding or not conventional
+        if padding and (rest or looks_random(name)):
+            return True
+        wrapped = padding and len(name) % 4 == 3 and re.search(r"[A-Za-z0-9+/]{16}$", before)
+        return bool(wrapped) and not (conventional and name.isalpha())
+
+    def _value(self, rest: str) -> tuple[str, str] | None:
+        """The text and its quote, from what follows the sign and from further lines."""
+        if rest.lstrip().startswith(_QUOTES):
+            return self._quoted(rest.lstrip())
+        text = rest.replace("\t#", " #").partition(" #")[0].strip()
+        return self._with_key_block(text), ""
+
+    def _with_key_block(self, text: str) -> str:
+        """A PEM key is often pasted without quotes."""
+        lines = [text]
+        if "-----BEGIN" in text:
+            while "-----END" not in lines[-1]:
+                lines.append(self._next_line())
+        return "\n".join(lines)
+
+    def _quoted(self, line: str) -> tuple[str, str] | None:
+        quote = line[:3] if line[:3] in ('"""', "'''") else line[0]
+        lines = [line[len(quote) :]]
+        while (end := _closing(lines[-1], quote)) < 0:
+            if quote == "'" and lines[-1].rstrip().endswith("\\'"):
+                raise _Unclosed  # a shell ends the value here, and other readers do not
+            lines.append(self._next_line())
+        last = lines.pop()
+        after = last[end + len(quote) :].lstrip(" \t;")
+        if after and not after.startswith("#"):  # more quotes, as in "{"a": 1}" or 'it'\''s'
+            whole = last.replace("'\\''", "\0").rstrip()
+            if lines or whole.count(quote) % 2 == 0:
+                raise _Unclosed
+            if not whole.endswith(quote):
+                return None
+            last, end = whole.replace("\0", "'"), -len(quote)
+        text = "\n".join([*lines, last[:end]])
+        return (text.replace("\\'", "'") if quote == "'" else text), quote[0]
+
+
+class Ini(Dotenv):
+    """Adds sections, `name: value`, and values that go on in indented lines."""
+
+    head = r"([\w/@][^\s=]*?(?: \w+)*)[ \t]*(?:=|:(?=\s|$))"
+    comments = ("#", ";")
+    _section = ""
+
+    def _read(self, line: str) -> None:
+        if header := re.fullmatch(r"\[([^][]+)\]\s*(?:[#;].*)?", line):
+            self._section = header[1]
+        elif line and not line.startswith(self.comments):
+            depth, count = _indent(self._lines[self._number - 1]), len(self.assignments)
+            super()._read(line)
+            more = self._lines_deeper_than(depth)
+            for each in self.assignments[count:]:
+                self.assignments[-1] = each.replace(text=each.text + more, section=self._section)
+
+    def _lines_deeper_than(self, depth: int) -> str:
+        text = ""
+        while self._number < len(self._lines):
+            line = self._lines[self._number]
+            if line.strip() and not line.lstrip().startswith(self.comments):
+                if _indent(line) <= depth:
+                    break
+                text += "\n" + line.strip()
+            self._number += 1
+        return text
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _closing(line: str, quote: str) -> int:
+    """Where the first quote is that no backslash escapes, or -1."""
+    return line.replace("\\\\", "..").replace("\\" + quote[0], "..").find(quote)
+
+
+def _expanded(assignment: Assignment, known: Mapping[str, str]) -> str:
+    def replacement(found: re.Match[str]) -> str:
+        escaped, braced, default, bare = found.groups()
+        if escaped == "$":
+            return "$"
+        if escaped:
+            return _ESCAPES.get(escaped, found[0]) if assignment.quote else found[0]
+        if braced:
+            return known.get(braced) or default or ""
+        return known.get(bare, found[0])  # far more often a password with a `$` in it
+
+    return re.sub(_REFERENCE, replacement, assignment.text)

@@ -1,0 +1,148 @@
+"""Lists the names in a file of settings, and nothing of its values."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from cmdguard.model.file_formats import SETTINGS, format_by_name
+from cmdguard.secrets.assignments import Dotenv, Ini
+from cmdguard.secrets.reading import NotText, Unreadable, read_text
+from cmdguard.secrets.shapes import is_secret_name, is_showable_name
+
+HIDDEN_NAME = "(hidden)"
+_MOST_NAMES = 100_000  # a few lines of YAML aliases can stand for billions
+
+Path = tuple[str | int, ...]
+
+
+class Listing(NamedTuple):
+    names: Sequence[tuple[str, bool]]  # each with whether it is set
+    warnings: Sequence[str] = ()
+
+
+def read_settings(path: str) -> tuple[str, str]:
+    """A file's format and its text. The format is "" if it is no known kind of settings."""
+    kind = format_by_name(os.path.realpath(path))  # a link cannot lend a key a harmless name
+    try:
+        text = read_text(path)
+    except NotText:
+        if kind in SETTINGS:
+            raise
+        return "", ""
+    kind = kind or _format_by_content(text)
+    return (kind, text) if kind in SETTINGS else ("", "")
+
+
+def _format_by_content(text: str) -> str:
+    """Only a flawless file counts: a password with `=` in it is not a variable."""
+    if re.match(r'\s*\{\s*"', text):
+        return "json"
+    dotenv = Dotenv(text)
+    names = [each.name for each in dotenv.assignments]
+    if not warnings_about(dotenv) and all(map(str.isupper, names)):
+        return "dotenv" if len(names) > 1 or "_" in "".join(names) else ""
+    ini = Ini(text)
+    sections = [each.section for each in ini.assignments]
+    return "ini" if sections and all(sections) and not warnings_about(ini) else ""
+
+
+def list_names(kind: str, text: str) -> Listing:
+    try:
+        return _READERS[kind](text)
+    except RecursionError:
+        raise Unreadable("nested too deeply") from None
+
+
+def warnings_about(file: Dotenv) -> list[str]:
+    warnings = []
+    if file.malformed:
+        lines = ", ".join(map(str, file.malformed[:10])) + ("..." if file.malformed[10:] else "")
+        warnings.append(f"not NAME=value, so not read: line {lines}")
+    if file.unclosed:
+        warnings.append(f"line {file.unclosed} opens a value that has no clear end")
+    return warnings
+
+
+def _from_assignments(file: Dotenv) -> Listing:
+    found = {
+        (each.section, each.name) if each.section else (each.name,): bool(each.text)
+        for each in file.assignments
+    }
+    return Listing([(_shown(path), is_set) for path, is_set in found.items()], warnings_about(file))
+
+
+def _from_json(text: str) -> Listing:
+    try:
+        return _from_tree(json.loads(text if text.strip() else "{}", parse_int=str))
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"not valid JSON at line {error.lineno}") from None
+
+
+def _from_toml(text: str) -> Listing:
+    try:
+        return _from_tree(tomllib.loads(text))
+    except ValueError as error:  # its message may quote the file
+        place = re.search(r"\((at line \d+), column \d+\)$", str(error))
+        raise Unreadable(f"not valid TOML {place[1] if place else 'at its end'}") from None
+
+
+def _from_yaml(text: str) -> Listing:
+    from cmdguard.secrets.yaml_tree import documents
+
+    trees = documents(text)
+    return _from_tree(trees[0] if len(trees) == 1 else trees)
+
+
+def _from_tree(tree: object) -> Listing:
+    names = []
+    for count, (path, is_set) in enumerate(_leaves(tree, ())):
+        if count > _MOST_NAMES:
+            raise Unreadable(f"more than {_MOST_NAMES:,} names")
+        if path:
+            names.append((_shown(path), is_set))
+    return Listing(names)
+
+
+def _leaves(node: object, path: Path) -> Iterator[tuple[Path, bool]]:
+    """A list of plain values is one leaf."""
+    if isinstance(node, dict) and node:
+        for name, child in node.items():
+            yield from _leaves(child, (*path, name))
+    elif isinstance(node, list) and any(isinstance(child, dict) for child in node):
+        for index, child in enumerate(node):
+            yield from _leaves(child, (*path, index))
+    else:
+        yield path, node not in (None, "", [], {})
+
+
+def _shown(path: Path) -> str:
+    shown, parent = "", ""
+    for step in path:
+        if isinstance(step, int):
+            shown += f"[{step}]"
+        else:
+            shown += "." + (step if _is_name(step, parent) else HIDDEN_NAME)
+            parent = step
+    return shown.removeprefix(".")
+
+
+def _is_name(key: str, parent: str) -> bool:
+    """Some files use the secrets themselves as keys, as in `{"tokens": {"f00d...": "ann"}}`."""
+    if not is_showable_name(key):
+        return False
+    could_be_password = re.fullmatch(r"[^\W_]{6,}", key) and not (key.isalpha() and len(key) < 16)
+    return not (could_be_password and is_secret_name(parent) and not is_secret_name(key))
+
+
+_READERS: dict[str, Callable[[str], Listing]] = {
+    "dotenv": lambda text: _from_assignments(Dotenv(text)),
+    "ini": lambda text: _from_assignments(Ini(text)),
+    "json": _from_json,
+    "toml": _from_toml,
+    "yaml": _from_yaml,
+}

@@ -1,0 +1,177 @@
+"""Finds the values in a file, and picks those that are worth masking."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+
+from cmdguard.model.file_formats import format_by_name
+from cmdguard.secrets.assignments import Dotenv
+from cmdguard.secrets.shapes import (
+    SHORTEST,
+    URL_PASSWORD,
+    is_secret_name,
+    listed,
+    looks_random,
+    names_a_file,
+    random_words,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    Named = Iterator[tuple[str, str]]
+
+_LINE = r"""(?:export |- )?["']?([\w./@][^\s="']*?)["']?[ \t]*(?:=(?!=*$)|:(?=\s|$)|=$)\s*(.*)"""
+_INNER_PAIR = r"""(?<!\w)(\w+)["']? ?[=:] ?(?=["']([^"']+)|([^\s"';&,}]{1,4096}))"""
+_PUBLIC_BLOCK = r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)-----[^-]*"
+
+
+def named_values(path: str, text: str) -> Named:
+    """Each value with its name. A malformed file or a comment gives away its secrets as well."""
+    kind = format_by_name(path)
+    if kind == "dotenv":
+        yield from Dotenv(text).variables({}).items()
+    if kind == "netrc":
+        for quoted, bare in re.findall(r'\b(?:password|account)\s+(?:"([^"]*)"|(\S+))', text):
+            yield "password", quoted or bare
+    elif kind == "pgpass":
+        for password in re.findall(r"(?m)^(?:(?:\\.|[^:\\\n])*:){4}([^\r\n]+)", text):
+            yield from (("password", password), ("password", re.sub(r"\\(.)", r"\1", password)))
+    elif (document := _as_json(text)) is not None:
+        yield from _in_json(document)
+    else:
+        if kind in ("", "key") and "\n" not in text.strip() and "://" not in text:
+            yield "secret", text.strip()
+        yield from _in_lines(re.sub(_PUBLIC_BLOCK, "", text) if "-----" in text else text)
+
+
+def _as_json(text: str) -> object:
+    try:
+        return json.loads(text, parse_int=str) if text.lstrip().startswith(("{", "[")) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _in_json(document: object) -> Named:
+    pending = [("", document)]
+    while pending:
+        name, node = pending.pop()
+        if isinstance(node, dict):
+            yield from (("", key) for key in node)
+            pending += [(name if key == "value" else key, child) for key, child in node.items()]
+        elif isinstance(node, list):
+            pending += [(name, child) for child in node]
+        elif isinstance(node, str):
+            yield name, node
+
+
+def _in_lines(text: str) -> Named:
+    """One tolerant reading serves YAML, TOML, INI and PEM, whose libraries are slow to import."""
+    owner, depth, closer = "", -1, ""  # of a value that spans lines
+    for written in text.splitlines():
+        line = written.strip()
+        indent = len(written) - len(written.lstrip(" \t-"))
+        if not line:
+            continue
+        if closer:
+            yield owner, line.removesuffix(closer)
+            closer = "" if closer in line else closer
+            continue
+        pair = re.match(_LINE, line.lstrip("#; "))
+        if indent > depth >= 0 and not line.startswith("#") and (not pair or owner[-1] == "|"):
+            yield from _spellings(owner.rstrip("|"), line.removeprefix("- "))
+        elif pair:
+            name, value = pair.groups()
+            yield "", name + "=" * (not value)
+            yield from _spellings(name, value)
+            owner, depth, closer = name, indent, _closer(value)
+            if value.startswith(("|", ">")):
+                owner += "|"
+        else:
+            yield "", line
+            owner, depth, closer = "private key", -1, _closer(line)
+
+
+def _closer(value: str) -> str:
+    """What ends the value on a later line, if it does not end on this one."""
+    if value[:3] in ('"""', "'''") and value.count(value[:3]) == 1:
+        return value[:3]
+    return "-----END" if "-----BEGIN" in value and "-----END" not in value else ""
+
+
+def _spellings(name: str, value: str) -> Named:
+    """A value without its quotes and its comment; then any other words of the line."""
+    if value.startswith(("&", "!")) and " " in value:  # after a YAML anchor or tag
+        yield from _spellings(name, value.split()[-1])
+    if value.startswith("[") and value.partition(" #")[0].endswith("]"):
+        yield from ((name, item.strip("[] \"'")) for item in value.partition(" #")[0].split(","))
+    elif value.startswith(('"', "'")):
+        quote = value[0]
+        inner = value.lstrip(quote).partition(quote + " #")[0].rstrip(",").rstrip(quote)
+        yield name, inner
+        unescaped = _as_json(f'["{inner}"]') if "\\" in inner else [inner.replace("''", "'")]
+        yield from ((name, each) for _, each in _in_json(unescaped))
+    else:
+        yield name, value.partition(" #")[0].rstrip()
+    yield "", value
+
+
+def secrets_in(name: str, value: str) -> Iterator[str]:
+    """The texts to mask on account of one value: all of it, or some of its lines and words."""
+    if len(value) < SHORTEST or is_ordinary(value):
+        return
+    if "\n" in value:
+        if is_secret_name(name):
+            yield value.strip()
+        for line in value.splitlines():
+            yield from secrets_in(name, line.strip())
+    elif is_secret_name(name) and not value.startswith(("http://", "https://")):
+        yield value
+        yield from _parts(value)
+    else:
+        yield from _parts(value)
+
+
+def _parts(value: str) -> Iterator[str]:
+    if "://" in value:
+        for found in re.finditer(URL_PASSWORD, value):
+            yield from _url_password(found[2], value)
+    elif " " not in value and "=" not in value.rstrip("=") and looks_random(value.strip("\"',")):
+        yield value.strip("\"',")
+    if value.isalnum():
+        return
+    yield from random_words(value)
+    if "=" in value or ":" in value:
+        for name, quoted, bare in re.findall(_INNER_PAIR, value):
+            inner = quoted or bare
+            if len(inner) >= SHORTEST and is_secret_name(name) and not is_ordinary(inner):
+                yield inner
+
+
+def _url_password(password: str, url: str) -> Iterator[str]:
+    """One that could be any word, or that also names the user or database, is masked in place."""
+    if is_ordinary(password):
+        return
+    commonplace = len(password) < SHORTEST and (password.isalpha() or password.isdigit())
+    if commonplace or len(password) < 6 or url.count(password) > 1:
+        yield f":{password}@"
+        return
+    yield password
+    if "%" in password:
+        from urllib.parse import unquote
+
+        yield unquote(password)
+
+
+def is_ordinary(value: str) -> bool:
+    """A common word, a reference to another variable, a PEM header or the path of a file."""
+    return (
+        value.lower() in listed("ordinary_values")
+        or (value.startswith("${") and value.endswith("}"))
+        or (value.startswith("-----") and value.endswith("-----") and value.count("-") == 10)
+        or names_a_file(value)
+        or ("/" in value and os.path.exists(value))
+    )
