@@ -38,6 +38,10 @@ class Guarded:
         """Quickly: at least those of a folder's files that any rule may cover."""
         return []
 
+    def may_hold_secrets(self, folder: str) -> bool:
+        """False where a walk can skip a folder."""
+        return True
+
 
 class Files:
     """A subclass gives the five primitives; the rest follows from them."""

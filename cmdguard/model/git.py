@@ -1,4 +1,7 @@
-"""Read-only questions to git, the only program that an analysis starts."""
+"""Read-only questions to git, the only program that an analysis starts.
+
+A repository's settings can name programs for git to run. All of them are turned off.
+"""
 
 from __future__ import annotations
 
@@ -13,19 +16,51 @@ if TYPE_CHECKING:
 
     from cmdguard.model.limits import Deadline
 
-_HELPERS_OFF = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "protocol.allow=never")
+_SETTINGS = (
+    "core.fsmonitor=",
+    "core.hooksPath=/dev/null",
+    "diff.autoRefreshIndex=false",
+    "log.diffMerges=separate",
+    "log.showSignature=false",
+)
+_ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
+_NO_DIFF_HELPERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
+_OPTIONS = {
+    "hash-object": ("--no-filters",),
+    "diff": _NO_DIFF_HELPERS,
+    "diff-files": _NO_DIFF_HELPERS,
+    "diff-index": _NO_DIFF_HELPERS,
+    "log": _NO_DIFF_HELPERS,
+    "status": ("--ignore-submodules=all",),
+}
+# Any other query may compare a working file with the index, which runs that file's filter.
+_UNFILTERED = ("cat-file", "config", "hash-object", "log", "ls-tree", "rev-parse", "worktree")
 _LONGEST_WAIT = 10.0
 
 
 def ask_git(folder: str, query: Sequence[str], deadline: Deadline) -> str | None:
-    settings = [word for setting in _HELPERS_OFF for word in ("-c", setting)]
+    """The query's output, or None if it fails."""
+    command, *words = query
+    settings = list(_SETTINGS)
+    listing = command == "ls-files" and not {"-m", "--modified"} & {*words}
+    if not listing and command not in _UNFILTERED:
+        names = _run(folder, settings, ["config", "-z", "--name-only", "--list"], deadline)
+        filters = [name for name in (names or "").split("\0") if name.startswith("filter.")]
+        if names is None or any("=" in name for name in filters):  # `-c` cannot spell those
+            return None
+        settings += [name + "=" for name in filters]
+    return _run(folder, settings, [command, *_OPTIONS.get(command, ()), *words], deadline)
+
+
+def _run(folder: str, settings: list[str], query: list[str], deadline: Deadline) -> str | None:
+    options = [word for setting in settings for word in ("-c", setting)]
     environ = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         done = subprocess.run(
-            ["git", "--no-optional-locks", "--no-pager", *settings, "-C", folder, *query],
+            ["git", "--no-optional-locks", "--no-pager", *options, "-C", folder, *query],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            env=environ | {"GIT_NO_LAZY_FETCH": "1"},
+            env=environ | _ENVIRONMENT,
             timeout=min(deadline.remaining(), _LONGEST_WAIT),
         )
     except subprocess.TimeoutExpired:

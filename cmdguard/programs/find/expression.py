@@ -1,0 +1,200 @@
+"""find's expression, compiled into functions that answer yes, no or maybe about one file."""
+
+from __future__ import annotations
+
+from cmdguard.model import globs, limits
+from cmdguard.model.files import FILE, FOLDER, LINK, SPECIAL
+from cmdguard.model.limits import LimitError
+from cmdguard.model.record import Record
+from cmdguard.model.regex import compile_posix
+from cmdguard.model.storage import shipped_table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from cmdguard.model.values import Arg
+
+    # The second argument says whether evaluation is sure to come this far.
+    Test = Callable[["Found", bool], bool | None]
+
+RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
+_ENTRIES = {"f": FILE, "d": FOLDER, "l": LINK}
+_EXTENDED_DIALECTS = ("egrep", "awk", "extended")
+
+
+class Found:
+    __slots__ = ("entry", "name", "path", "pruned", "relative")
+
+    def __init__(self, path: str, relative: str, name: str, entry: str) -> None:
+        self.path = path
+        self.relative = relative
+        self.name = name
+        self.entry = entry
+        self.pruned = False
+
+
+class Action(Record):
+    name: str
+    words: Sequence[Arg]
+    found: list[Found]  # what it is, or may be, applied to
+
+
+class Expression:
+    def __init__(
+        self, words: Sequence[Arg], dialect: str, is_protected: Callable[[str], bool]
+    ) -> None:
+        self.actions: list[Action] = []
+        self.names: list[str] = []  # the patterns of `-name` and `-path`
+        self.options: dict[str, Sequence[Arg]] = {}  # every other word, with its arguments
+        self.exact = True  # no action depended on a maybe
+        self._pending = list(reversed(words))
+        self._dialect = dialect
+        self._is_protected = is_protected
+        self._depth = 0
+        self.test = self._sequence()
+        if not self.actions:
+            self.test = _chain([self.test, self._action("-print", [])], until=False)
+
+    def _accept(self, *words: str) -> bool:
+        found = bool(self._pending) and self._pending[-1] in words
+        if found:
+            self._pending.pop()
+        return found
+
+    def _sequence(self) -> Test:
+        tests = [self._either()]
+        while self._accept(","):
+            tests.append(self._either())
+        if len(tests) == 1:
+            return tests[0]
+        return lambda found, sure: [test(found, sure) for test in tests][-1]
+
+    def _either(self) -> Test:
+        tests = [self._both()]
+        while self._accept("-o", "-or"):
+            tests.append(self._both())
+        return _chain(tests, until=True)
+
+    def _both(self) -> Test:
+        tests = []
+        while self._pending and self._pending[-1] not in (")", ",", "-o", "-or"):
+            if not self._accept("-a", "-and"):
+                tests.append(self._term())
+        return _chain(tests, until=False)
+
+    def _term(self) -> Test:
+        negated = False
+        while self._accept("!", "-not"):
+            negated = not negated
+        if self._accept("("):
+            self._depth += 1
+            if self._depth > limits.NESTING:
+                raise LimitError(f"more than {limits.NESTING} levels of nesting")
+            test = self._sequence()
+            self._depth -= self._accept(")")
+        else:
+            test = self._primary(self._pending.pop()) if self._pending else _always
+        return _opposite(test) if negated else test
+
+    def _primary(self, word: str) -> Test:
+        table = shipped_table("search")["find"]
+        if word in RUNNING:
+            return self._action(word, self._command())
+        count = 2 if word == "-fprintf" else word in table["valued"] or word.startswith("-newer")
+        values = [self._pending.pop() for _ in range(count) if self._pending]
+        if word in table["actions"]:
+            return self._action(word, values)
+        self.options[word] = values
+        if word in table["always_true"]:
+            return _always
+        return self._valued_test(word, values[0]) if values else self._plain_test(word)
+
+    def _plain_test(self, word: str) -> Test:
+        if word == "-prune":
+            return _prune
+        if word == "-false":
+            return _opposite(_always)
+        if word == "-empty":  # an empty file holds no secret to read or lose
+            return lambda found, _: False if self._is_protected(found.path) else None
+        return _maybe
+
+    def _valued_test(self, word: str, value: str) -> Test:
+        fold = word.startswith("-i")
+        if word in ("-name", "-iname"):
+            self.names.append(value)
+            return lambda found, _: globs.matches(value, found.name, ignore_case=fold)
+        if word in ("-path", "-ipath", "-wholename", "-iwholename"):
+            self.names.append(value.rpartition("/")[2])
+            return lambda found, _: globs.matches(value, found.path, ignore_case=fold)
+        if word in ("-regex", "-iregex"):
+            return self._regex(value, fold)
+        if word in ("-type", "-xtype"):
+            wanted = {_ENTRIES.get(letter, SPECIAL) for letter in value.split(",")}
+            unsure = LINK if word == "-xtype" else ""
+            return lambda found, _: None if found.entry == unsure else found.entry in wanted
+        return _maybe
+
+    def _regex(self, pattern: str, fold: bool) -> Test:
+        dialect = "".join(self.options.get("-regextype", ())) or self._dialect
+        if dialect.endswith(("emacs", "default")):  # basic syntax, but for a bare `+` and `?`
+            for char in "+?":
+                halves = pattern.split("\\" + char)
+                pattern = char.join([half.replace(char, "\\" + char) for half in halves])
+        extended = dialect.endswith(_EXTENDED_DIALECTS)
+        regex = compile_posix(pattern, extended=extended, ignore_case=fold)
+        return (lambda found, _: bool(regex.fullmatch(found.path))) if regex else _maybe
+
+    def _command(self) -> list[Arg]:
+        """The words of `-exec`, with the `;` or `+` that ends them."""
+        words: list[Arg] = []
+        while self._pending and words[-1:] != [";"] and words[-2:] != ["{}", "+"]:
+            words.append(self._pending.pop())
+        return words
+
+    def _action(self, name: str, words: Sequence[Arg]) -> Test:
+        action = Action(name, words, [])
+        self.actions.append(action)
+        answer = None if name in RUNNING and words[-1:] != ["+"] else True
+
+        def act(found: Found, sure: bool) -> bool | None:
+            action.found.append(found)
+            self.exact &= sure
+            return answer
+
+        return act
+
+
+def _chain(tests: list[Test], *, until: bool) -> Test:
+    """`-o` runs its tests until one is true, and `-a` until one is false."""
+    if len(tests) == 1:
+        return tests[0]
+
+    def run(found: Found, sure: bool) -> bool | None:
+        result: bool | None = not until
+        for test in tests:
+            answer = test(found, sure)
+            if answer is until:
+                return until
+            if answer is None:
+                result, sure = None, False
+        return result
+
+    return run
+
+
+def _opposite(test: Test) -> Test:
+    return lambda found, sure: None if (answer := test(found, sure)) is None else not answer
+
+
+def _always(found: Found, sure: bool) -> bool:
+    return True
+
+
+def _maybe(found: Found, sure: bool) -> None:
+    return None
+
+
+def _prune(found: Found, sure: bool) -> bool:
+    found.pruned |= sure
+    return True

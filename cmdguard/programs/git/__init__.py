@@ -1,0 +1,1 @@
+"""git: what it would print, stage, discard or remove."""

@@ -1,0 +1,135 @@
+"""Commands that take whole files out of the repository."""
+
+from __future__ import annotations
+
+import os
+
+from cmdguard.model.access import Kind
+from cmdguard.model.files import FOLDER, LINK, join
+from cmdguard.model.values import UNKNOWN_OUTPUT, is_known
+from cmdguard.programs.git.narrowing import PathspecNarrower
+from cmdguard.programs.git.repository import NAMES, Selection
+from cmdguard.programs.git.settings import subcommand
+from cmdguard.programs.search.ignore import Patterns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from cmdguard.model.access import Access
+    from cmdguard.model.values import Arg
+    from cmdguard.programs.effects import Effect
+    from cmdguard.programs.git.repository import Repository
+
+_HISTORY = ("log", "--all", "--reflog", "--format=", *NAMES)
+
+
+def path_in(repository: Repository, name: str) -> str | None:
+    """The path in `REV:path`, `:path` or `:2:path`, if the name has that form."""
+    if name.startswith(":/"):  # a search of commit messages
+        return None
+    if name[:1] == name[2:3] == ":" and name[1].isdigit():
+        name = name[2:]
+    head, brace, tail = name.partition("{")
+    _, colon, path = (tail.partition("}")[2] if brace and ":" not in head else name).partition(":")
+    if not colon:
+        return None
+    return os.path.normpath(
+        join(repository.scope, path) if path.startswith(("./", "../")) else path
+    )
+
+
+def blob_reads(repository: Repository, name: Arg) -> Iterator[Access]:
+    """What printing an object reads, if it is a file's content: by `REV:path` or by its hash."""
+    path = path_in(repository, name)
+    for each in _paths_of_hash(repository, name) if path is None else [path]:
+        if repository.call.files.entry(join(repository.top, each)) not in (FOLDER, LINK):
+            yield repository.call.access(Kind.READ, repository.typed(each, name))
+
+
+def _paths_of_hash(repository: Repository, name: str) -> list[str]:
+    if len(name) < 4 or name.strip("0123456789abcdef"):
+        return []
+    if repository.ask("cat-file", "-t", name) != ["blob\n"]:
+        return []
+    rows = [row.partition("\t") for row in repository.ask("ls-files", "-z", "--stage") or ()]
+    staged = [path for state, _, path in rows if state.split()[1].startswith(name)]
+    return staged or repository.ask(*_HISTORY, "--find-object=" + name) or []
+
+
+def files_of(repository: Repository, revisions: Sequence[str]) -> list[str]:
+    """The files in these trees. A revision that is not known may be any."""
+    if not all(map(is_known, revisions)):
+        return repository.ask(*_HISTORY) or []
+    files: list[str] = []
+    for revision in revisions:
+        folder = path_in(repository, revision) or "."
+        found = repository.listed(("ls-tree", "-r", "-z", "--name-only"), [revision])
+        files += found if folder == "." else [f"{folder}/{file}" for file in found]
+    return files
+
+
+@subcommand
+def cat_file(repository: Repository) -> Iterator[Effect]:
+    call, parsed = repository.call, repository.parsed
+    names = parsed.operands[-1:]
+    if parsed.has("--batch"):
+        names = [call.argv[0].derive(line) for line in call.stdin.lines()]
+        if parsed.has("--batch-all-objects"):
+            yield _whole_history(repository)
+    for name in () if parsed.has("describes") else names:
+        yield from blob_reads(repository, name)
+    yield UNKNOWN_OUTPUT
+
+
+@subcommand
+def fast_export(repository: Repository) -> Iterator[Effect]:
+    if not repository.parsed.has("--no-data"):
+        yield _whole_history(repository)
+    yield UNKNOWN_OUTPUT
+
+
+def _whole_history(repository: Repository) -> Access:
+    files = repository.ask(*_HISTORY)
+    return repository.access(Kind.READ, repository.selection(files, repository.pathspecs([])))
+
+
+@subcommand
+def archive(repository: Repository) -> Iterator[Effect]:
+    revisions, paths = repository.parsed.operands[:1], repository.parsed.operands[1:]
+    if revisions and not repository.parsed.has("--remote"):
+        specs = repository.pathspecs(paths, here=True)
+        lines = repository.call.files.read(".gitattributes", repository.top).splitlines()
+        skipped = Patterns(line.split()[0] for line in lines if "export-ignore" in line.split())
+        files = files_of(repository, revisions)
+        tree = Selection(files, lambda file: specs.select(file) and not skipped.covers(file))
+        yield repository.access(Kind.COPY, tree)
+    yield UNKNOWN_OUTPUT
+
+
+@subcommand
+def grep(repository: Repository) -> Iterator[Effect]:
+    from cmdguard.programs.search.output import Search, dialect_of, patterns_and_paths
+
+    call, parsed = repository.call, repository.parsed
+    operands = [word for word in patterns_and_paths(parsed)[1] if word not in ("(", ")")]
+    revisions, paths = repository.split(operands)
+    specs = repository.pathspecs(paths, here=True)
+    for revision in revisions:
+        yield from blob_reads(repository, revision)
+    untracked = parsed.has("--untracked")
+    if (parsed.has("--no-index") and not parsed.has("--exclude-standard")) or (
+        untracked and parsed.has("--no-exclude-standard")
+    ):
+        tree = Selection(None, specs.select)
+    elif untracked or parsed.has("--no-index"):
+        tree = repository.selection(repository.tracked_and_new(), specs)
+    elif revisions:
+        tree = Selection(files_of(repository, revisions), specs.select)
+    else:
+        tree = repository.selection(repository.tracked(nested=parsed.has("submodules")), specs)
+    roots = [(repository.root, tree), *[(path, None) for path in repository.named(specs)]]
+    # Under `REV:folder`, pathspecs are not relative to the top.
+    nested = any(path_in(repository, revision) for revision in revisions)
+    search = Search(call, parsed, dialect_of(parsed))
+    yield from search.effects(roots, None if nested else PathspecNarrower(call))

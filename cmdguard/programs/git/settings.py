@@ -1,0 +1,74 @@
+"""Aliases, and the other commands that git runs on the caller's behalf."""
+
+from __future__ import annotations
+
+from cmdguard.model.storage import shipped_table
+from cmdguard.model.values import UNKNOWN_OUTPUT
+from cmdguard.programs.effects import Run, Setting, Shell
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.git.repository import Repository
+    from cmdguard.programs.options import Parsed
+
+
+def subcommand(
+    effects: Callable[[Repository], Iterable[Effect]],
+) -> Callable[[Call, Parsed], Iterator[Effect]]:
+    """Makes a handler of a function of the repository."""
+
+    def handler(call: Call, parsed: Parsed) -> Iterator[Effect]:
+        from cmdguard.programs.git.repository import Repository
+
+        yield from _programs(parsed)
+        yield from effects(Repository(call, parsed))
+
+    return handler
+
+
+def everyday(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """A subcommand that touches only the files that its record names."""
+    yield from _programs(parsed)
+    yield from map(Shell, parsed.playing("shell"))
+    yield UNKNOWN_OUTPUT
+
+
+def git(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """A subcommand that has no record, and so may be an alias."""
+    alias = ""
+    if parsed.operands and parsed.operands[0] not in shipped_table("search")["git"]["everyday"]:
+        from cmdguard.programs.git.repository import Repository
+
+        repository = Repository(call, parsed)
+        alias = repository.setting("alias." + parsed.operands[0])
+    if not alias:
+        yield from everyday(call, parsed)
+        return
+    name, *words = parsed.operands
+    if alias.startswith("!"):
+        text = name.derive(alias[1:] + ' "$@"' * bool(words))
+        yield Shell(text, [name, *words], Setting(repository.top))
+    elif (expanded := _split(alias))[:1] != [name]:
+        settings = [word for each in parsed.values("setting") for word in (each.derive("-c"), each)]
+        yield Run([call.argv[0], *settings, *map(name.derive, expanded), *words])
+
+
+def _split(alias: str) -> list[str]:
+    import shlex
+
+    try:
+        return shlex.split(alias)
+    except ValueError:  # git refuses an unclosed quote
+        return []
+
+
+def _programs(parsed: Parsed) -> Iterator[Shell]:
+    """The commands in settings such as `-c core.pager=less`."""
+    for each in parsed.values("setting"):
+        key, _, command = each.partition("=")
+        section, name = key.lower().split(".")[0], key.lower().split(".")[-1]
+        if section == "pager" or name in shipped_table("search")["git"]["program_settings"]:
+            yield Shell(each.derive(command.removeprefix("!")))

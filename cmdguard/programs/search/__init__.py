@@ -1,0 +1,1 @@
+"""Programs that search the text of files, and the files that each one would reach."""

@@ -1,0 +1,168 @@
+"""ripgrep, and the walk that fd shares with it."""
+
+from __future__ import annotations
+
+from cmdguard.model.access import Tree
+from cmdguard.model.files import join
+from cmdguard.model.record import Record
+from cmdguard.model.storage import shipped_table
+from cmdguard.model.values import is_known
+from cmdguard.programs.effects import Run
+from cmdguard.programs.search.exclusions import OptionNarrower, any_matches, literal, quoted
+from cmdguard.programs.search.ignore import GITIGNORE, IgnoreFiles, Patterns, expand_braces
+from cmdguard.programs.search.output import PERL, Search
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+    from cmdguard.model.access import Exclusion
+    from cmdguard.model.files import Files
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.options import Parsed
+
+IGNORE_FILES = (".rgignore", ".ignore", GITIGNORE)
+
+
+class Filters(Record):
+    globs: Sequence[tuple[str, bool]] = ()  # each with whether it ignores case
+    hidden: bool = False
+    ignore_files: Sequence[str] = IGNORE_FILES
+    parents: bool = True  # ignore files above the root count
+    needs_git: bool = True
+    ignored: Sequence[str] = ()  # more lines, which any ignore file overrides
+    types: Sequence[str] = ()  # patterns for the only names wanted
+    not_types: Sequence[str] = ()
+    depth: int = 1 << 30
+    follow: bool = False
+
+
+class RipgrepTree(Tree):
+    """A glob outranks ignore files and types. Any of the three can let a hidden file in."""
+
+    def __init__(self, files: Files, cwd: str, root: str, filters: Filters) -> None:
+        self.follows_links = filters.follow
+        self._filters = filters
+        self._cwd = cwd
+        self._root = root
+        self._top = files.resolve(root, cwd)
+        self._globs = [
+            Patterns(expand_braces(glob), ignore_case=fold) for glob, fold in filters.globs[::-1]
+        ]
+        self._only_globs = any(not glob.startswith("!") for glob, _ in filters.globs)
+        self._ignored = Patterns(filters.ignored)
+        self._ignore_files = IgnoreFiles(
+            files,
+            filters.ignore_files,
+            top="/" if filters.parents else self._top,
+            needs_git=filters.needs_git and filters.parents,
+        )
+
+    def enters(self, folder: str) -> bool:
+        return folder.count("/") + 1 < self._filters.depth and self.admits(folder, folder=True)
+
+    def takes(self, file: str) -> bool:
+        return self._filters.depth > 0 and self.admits(file, folder=False)
+
+    def admits(self, path: str, *, folder: bool) -> bool:
+        filters, seen = self._filters, _as_globs_see(self._cwd, self._root, path)
+        for glob in self._globs:
+            if (wanted := glob.match(seen, folder=folder)) is not None:
+                return wanted
+        if not folder and (self._only_globs or any_matches(filters.not_types, path)):
+            return False
+        if not folder and filters.types and not any_matches(filters.types, path):
+            return False
+        ignored = self._ignore_files.match(join(self._top, path), folder=folder)
+        if ignored is None:
+            ignored = self._ignored.match(seen, folder=folder)
+        if ignored is not None:
+            return not ignored
+        typed = not folder and bool(filters.types)
+        return typed or filters.hidden or not path.rpartition("/")[2].startswith(".")
+
+
+def _as_globs_see(cwd: str, root: str, path: str) -> str:
+    return join(root, path).removeprefix("./").removeprefix(join(cwd, ""))
+
+
+def glob_for(cwd: str, exclusion: Exclusion) -> str:
+    if exclusion.pattern:
+        return f"!{exclusion.path}{'/' * exclusion.folder}"
+    seen = _as_globs_see(cwd, exclusion.root, exclusion.path)
+    return "!**/" + literal(exclusion.path) if seen[0] == "/" else "!/" + literal(seen)
+
+
+def ripgrep(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    if configured := _configured(call, parsed):
+        program, *words = call.argv
+        yield Run([program, *map(program.derive, ["--no-config", *configured]), *words])
+        return
+    search, filters = (
+        Search(call, parsed, PERL, lists=parsed.has("--files")),
+        _filters(call, parsed),
+    )
+    roots = [(path, RipgrepTree(call.files, call.cwd, path, filters)) for path in search.paths()]
+    option = "--iglob" if parsed.has("--iglob") else "-g"  # `--iglob` outranks any `-g`
+    narrower = OptionNarrower(
+        call, parsed, lambda exclusion: f"{option} {quoted(glob_for(call.cwd, exclusion))}"
+    )
+    yield from search.effects(roots, narrower)
+
+
+def _configured(call: Call, parsed: Parsed) -> list[str]:
+    """The options in the user's settings file."""
+    path = call.variable("RIPGREP_CONFIG_PATH")
+    if parsed.has("--no-config") or not call.files.exists(path, call.cwd):
+        return []
+    lines = map(str.strip, call.files.read(path, call.cwd).splitlines())
+    return [line for line in lines if line and is_known(line) and not line.startswith("#")]
+
+
+def _filters(call: Call, parsed: Parsed) -> Filters:
+    unrestricted = [name for name, _ in parsed.options].count("-u")
+    fold = parsed.has("--glob-case-insensitive")
+    globs = [(glob, fold) for glob in parsed.values("-g")]
+    globs += [(glob, True) for glob in parsed.values("--iglob")]
+    return walk_filters(call, parsed, IGNORE_FILES, unrestricted=unrestricted).replace(
+        globs=globs,
+        types=type_patterns(parsed.values("-t"), parsed.values("--type-add")) or (),
+        not_types=type_patterns(parsed.values("-T"), parsed.values("--type-add")) or (),
+    )
+
+
+def walk_filters(call: Call, parsed: Parsed, names: Sequence[str], *, unrestricted: int) -> Filters:
+    """What the options that ripgrep and fd have in common ask for."""
+    if unrestricted or switch(parsed, "--no-ignore", "--ignore"):
+        names = ()
+    if parsed.has("--no-ignore-vcs"):
+        names = [name for name in names if name != GITIGNORE]
+    if parsed.has("--no-ignore-dot"):
+        names = [name for name in names if name == GITIGNORE]
+    extra = [call.files.read(path, call.cwd) for path in parsed.values("--ignore-file")]
+    depth = parsed.value("--max-depth") or ""
+    return Filters(
+        hidden=unrestricted > 1 or switch(parsed, "--hidden", "--no-hidden"),
+        ignore_files=names,
+        parents=not parsed.has("--no-ignore-parent"),
+        needs_git=not parsed.has("--no-require-git"),
+        ignored="\n".join(extra).splitlines(),
+        depth=int(depth) if depth.isdecimal() else Filters.depth,
+        follow=switch(parsed, "--follow", "--no-follow"),
+    )
+
+
+def switch(parsed: Parsed, on: str, off: str) -> bool:
+    return [name for name, _ in parsed.options if name in (on, off)][-1:] == [on]
+
+
+def type_patterns(names: Iterable[str], definitions: Sequence[str] = ()) -> list[str] | None:
+    """The file names that make up these types; None if one of them is not known."""
+    patterns = []
+    for name in names:
+        own = [each.partition(":")[2] for each in definitions if each.startswith(name + ":")]
+        known = own + shipped_table("search")["types"].get(name, "").split()
+        if not known or any(each.startswith("include:") for each in own):
+            return None
+        patterns += [pattern for each in known for pattern in expand_braces(each)]
+    return patterns
