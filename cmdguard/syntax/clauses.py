@@ -26,7 +26,7 @@ def read_conditional(cursor: Cursor, start: int) -> Conditional:
     while not accept_keyword(cursor, "]]"):
         if not cursor.char():
             raise cursor.unclosed("[[", start)
-        words.append(_read_test_word(cursor, words[-1].span.text if words else ""))
+        words.append(_read_test_word(cursor, spelling(words[-1].parts) if words else ""))
         skip_lines(cursor)
     return Conditional(cursor.span(start), words)
 

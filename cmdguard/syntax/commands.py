@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from cmdguard.model.source import Span
+from cmdguard.syntax import contexts
 from cmdguard.syntax.clauses import (
     WORD_END,
     accept_keyword,
@@ -28,15 +29,12 @@ from cmdguard.syntax.nodes import (
     Word,
 )
 from cmdguard.syntax.parts import spelling
-from cmdguard.syntax.redirects import read_heredocs, read_redirect, skip_lines
+from cmdguard.syntax.redirects import read_redirect, skip_lines
 from cmdguard.syntax.simple import read_simple
 from cmdguard.syntax.skeleton import Skeleton
 from cmdguard.syntax.words import read_arithmetic, require_word
 
-_RESERVED = re.compile(
-    r"[()]|;;&?|;&|(?:[!{}]|\[\[|if|then|elif|else|fi|while|until|for|select|do|done|case|esac"
-    rf"|function|coproc|time){WORD_END}"
-)
+_TOKEN = re.compile(rf"[()]|;;?&?|[a-z!{{}}\[]++{WORD_END}")  # may be a reserved word
 _CONNECTOR = re.compile(r"&&|\|[|&]?")
 _ARM_ENDS = (";;", ";&", ";;&")
 _BLOCK_ENDS = frozenset({")", "}", "then", "elif", "else", "fi", "do", "done", "esac", *_ARM_ENDS})
@@ -48,6 +46,7 @@ _KEYWORDS = {
     "while": (("do",), "done"),
     "until": (("do",), "done"),
 }
+_OPENERS = frozenset({*_KEYWORDS, "[[", "case", "for", "select", "function", "coproc"})
 _MOST_BLOCKS = 7  # in a skeleton: `if then elif then elif then else` before it is shortened
 _MOST_LINKS = 2  # `&&` and `||` in a skeleton
 
@@ -55,8 +54,8 @@ _PARENTHESES = r"[ \t]*\([ \t]*\)"
 _COPROCESS_NAME = rf"\w+[ \t]*(?=\(|(?:\{{|\[\[|if|while|until|for|select|case){WORD_END})"
 
 
-def read_block(cursor: Cursor, closer: str) -> Block:
-    """Statements, up to a token that ends a block. With no `closer` to come, the whole text."""
+def read_block(cursor: Cursor, enclosed: bool = True) -> Block:
+    """Statements, up to the token that ends an enclosed block, or else the end of the text."""
     commands: list[Command] = []
     on_whole_lines = 0
     start = cursor.position
@@ -67,8 +66,8 @@ def read_block(cursor: Cursor, closer: str) -> Block:
             if _at_block_end(cursor):
                 break
             commands.append(_read_terminated(cursor))
-        if not closer:
-            _finish(cursor)
+        if cursor.char() and not enclosed:
+            raise cursor.unexpected()
     except ParseError as error:
         error.parsed = _block(cursor, start, commands[:on_whole_lines])
         raise
@@ -80,14 +79,8 @@ def _block(cursor: Cursor, start: int, commands: list[Command]) -> Block:
     return Block(span, commands)
 
 
-def _finish(cursor: Cursor) -> None:
-    if cursor.char():
-        raise cursor.unexpected()
-    read_heredocs(cursor)
-
-
 def _at_block_end(cursor: Cursor) -> bool:
-    return not cursor.char() or cursor.peek(_RESERVED) in _BLOCK_ENDS
+    return not cursor.char() or cursor.peek(_TOKEN) in _BLOCK_ENDS
 
 
 def _read_terminated(cursor: Cursor) -> Command:
@@ -151,7 +144,7 @@ def _read_pipeline_start(cursor: Cursor) -> tuple[bool, Command]:
 
 
 def _read_prefix(cursor: Cursor) -> str:
-    token = cursor.peek(_RESERVED)
+    token = cursor.peek(_TOKEN)
     if token == "!":
         cursor.accept(token)
         return token
@@ -162,11 +155,11 @@ def _read_prefix(cursor: Cursor) -> str:
 
 def _read_command(cursor: Cursor) -> Command:
     start = cursor.position
-    token = cursor.peek(_RESERVED)
-    if token in ("", "time"):
-        return _read_simple_or_function(cursor)
+    token = cursor.peek(_TOKEN)
     if token in _BLOCK_ENDS or token == "!":
         raise cursor.unexpected()
+    if token not in _OPENERS:
+        return _read_simple_or_function(cursor)
     cursor.accept(token)
     cursor.descend()
     command = _read_compound(cursor, token, start)
@@ -210,7 +203,7 @@ def _read_compound(cursor: Cursor, opener: str, start: int) -> Command:
     if opener in ("for", "select"):
         return _read_for(cursor, opener, start)
     if opener == "function":
-        name = require_word(cursor)
+        name = require_word(cursor, contexts.NAME)
         cursor.take(re.compile(_PARENTHESES))
         return _read_function(cursor, name, cursor.span(start))
     if opener == "coproc":
@@ -220,7 +213,7 @@ def _read_compound(cursor: Cursor, opener: str, start: int) -> Command:
 
 def _read_coprocess(cursor: Cursor, start: int) -> Background:
     cursor.skip_blanks()
-    if not cursor.peek(_RESERVED):
+    if cursor.peek(_TOKEN) not in _OPENERS:
         cursor.take(re.compile(_COPROCESS_NAME))
     body = _read_command(cursor)
     return Background(covering(cursor.span(start), body.span), body)
@@ -232,16 +225,16 @@ def _read_keyworded(cursor: Cursor, opener: str, start: int) -> Command:
     skeleton = Skeleton()
     keyword = opener
     while keyword != closer:
-        skeleton.add(keyword, _read_body(cursor, opener, closer, start), ";")
-        keyword = cursor.peek(_RESERVED)
+        skeleton.add(keyword, _read_body(cursor, opener, start), ";")
+        keyword = cursor.peek(_TOKEN)
         if keyword not in (*inner, closer) or len(skeleton) >= _MOST_BLOCKS:
             raise cursor.unclosed(opener, start)
         cursor.accept(keyword)
     return skeleton.build(cursor.span(start), closer)
 
 
-def _read_body(cursor: Cursor, opener: str, closer: str, start: int) -> Block:
-    body = read_block(cursor, closer)
+def _read_body(cursor: Cursor, opener: str, start: int) -> Block:
+    body = read_block(cursor)
     if not body.commands:
         raise cursor.unclosed(opener, start)
     return body
@@ -254,7 +247,7 @@ def _read_for(cursor: Cursor, opener: str, start: int) -> Command:
     if not braced and not accept_keyword(cursor, "do"):
         raise cursor.unclosed(opener, start)
     closer = "}" if braced else "done"
-    skeleton.add("do", _read_body(cursor, opener, closer, start), ";")
+    skeleton.add("do", _read_body(cursor, opener, start), ";")
     cursor.close(closer, opener, start)
     return skeleton.build(cursor.span(start), "done")
 
@@ -277,8 +270,8 @@ def _read_case(cursor: Cursor, start: int) -> Case:
 def _read_arm(cursor: Cursor, case_start: int) -> CaseArm:
     start = cursor.position
     patterns = read_patterns(cursor)
-    body = read_block(cursor, "esac")
-    token = cursor.peek(_RESERVED)
+    body = read_block(cursor)
+    token = cursor.peek(_TOKEN)
     if token == "esac":
         return CaseArm(cursor.span(start), patterns, body)
     if token not in _ARM_ENDS:

@@ -8,12 +8,13 @@ from cmdguard.syntax.cursor import METACHARACTERS
 
 class Context(Record):
     stops: str
-    brackets: str = ""  # a pair that nests; nothing inside it stops the word
+    brackets: str = ""  # a pair that nests; inside it only `}` can stop the word
     quoted: bool = False  # as between double quotes: `'` hides a stop, but no expansion
     evaluated: bool = False  # bash expands it again, so `'$(a)'` runs
     groups: str = ""  # after one of these characters, `(` opens a group
 
 
+NAME = Context(METACHARACTERS)
 WORD = Context(METACHARACTERS, groups="?*+@!")
 EVALUATED_WORD = Context(METACHARACTERS, groups="?*+@!=")  # `eval a=(1 2)`, `let a=(1+2)`
 GROUP = Context(")", "()")

@@ -18,21 +18,19 @@ if TYPE_CHECKING:
 METACHARACTERS = " \t\n|&;()<>"
 TOO_DEEP = f"more than {NESTING} levels of nesting"
 
-_BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
-
 
 class Cursor:
     """Positions count from the start of `text`, which is a stretch of the source."""
 
     def __init__(
-        self, stretch: Span, read_block: Callable[[Cursor, str], Block], depth: int
+        self, stretch: Span, read_block: Callable[[Cursor, bool], Block], depth: int
     ) -> None:
         self.source = stretch.source
         self.text = stretch.text
         self.position = 0
         self.read_block = read_block  # words hold commands, as commands hold words
         self.depth = depth
-        self.heredocs: list[Redirect] = []  # their bodies start on the next line
+        self.heredocs: list[tuple[Redirect, bool]] = []  # awaiting a body; is it quoted?
         self.in_substitution = False
         self.closers: dict[int, int] = {}  # where each `(` seen so far is closed
         self._offset = stretch.start
@@ -59,15 +57,15 @@ class Cursor:
 
     def peek(self, token: re.Pattern[str]) -> str:
         if self._joined:
-            match = self._joined.match(token, self.position)
+            match = token.match(self._joined.text, self._joined.inward(self.position))
         else:
             match = token.match(self.text, self.position)
         return match[0] if match else ""
 
     def take(self, token: re.Pattern[str]) -> re.Match[str] | None:
         if self._joined:
-            if match := self._joined.match(token, self.position):
-                self.position = self._joined.end(match)
+            if match := token.match(self._joined.text, self._joined.inward(self.position)):
+                self.position = self._joined.outward(match.end())
         elif match := token.match(self.text, self.position):
             self.position = match.end()
         return match
@@ -75,9 +73,10 @@ class Cursor:
     def accept(self, token: str) -> bool:
         """Pass over `token` if it is next."""
         if self._joined:
-            return bool(self.take(re.compile(re.escape(token))))
-        found = self.text.startswith(token, self.position)
-        if found:
+            start = self._joined.inward(self.position)
+            if found := self._joined.text.startswith(token, start):
+                self.position = self._joined.outward(start + len(token))
+        elif found := self.text.startswith(token, self.position):
             self.position += len(token)
         return found
 
@@ -87,8 +86,16 @@ class Cursor:
 
     def skip_blanks(self) -> None:
         """Pass over blanks and a comment, up to the end of the line."""
-        if self.text[self.position : self.position + 1] in " \t\\#":
-            self.position = run_end(_BLANKS, self.text, self.position)
+        while char := self.text[self.position : self.position + 1]:
+            if char in " \t":
+                self.position += 1
+            elif char == "\\" and self.text.startswith("\n", self.position + 1):
+                self.position += 2
+            elif char == "#":
+                end = self.text.find("\n", self.position)
+                self.position = len(self.text) if end < 0 else end
+            else:
+                return
 
     def descend(self) -> None:
         self.depth = check_depth(self.depth + 1)
@@ -99,7 +106,8 @@ class Cursor:
     def unclosed(self, opener: str, start: int) -> ParseError:
         if self.char():
             return self.unexpected()
-        return ParseError(f"`{opener}` is never closed", self.span(start, start + len(opener)))
+        name = "a backtick" if opener == "`" else f"`{opener}`"
+        return ParseError(f"{name} is never closed", self.span(start, start + len(opener)))
 
     def unexpected(self) -> ParseError:
         end = run_end(re.compile(r"\w{1,40}|[;&|<>]{1,2}|."), self.text, self.position)

@@ -1,4 +1,4 @@
-"""Tells `((1 + 2))` from `((a) | b)` before either is read, so that nothing is read twice."""
+"""Pairs brackets as bash does before it looks at what they hold: only quotes count."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import re
 
 from cmdguard.syntax.cursor import Cursor, check_depth
 
-_TOKENS = r"""(?s)[()]|\\.|\$'(?:[^'\\]|\\.)*'|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
+_TOKENS = r"""(?s)[][()]|\\.|\$'(?:[^'\\]|\\.)*'|'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
 
 
 def opens_arithmetic(cursor: Cursor) -> bool:
-    """Just after a `(`: whether another follows, and the two are closed together."""
+    """Just after a `(`: whether this is `((1 + 2))` rather than `((a) | b)` or `(a)`."""
     start = cursor.position
     found = cursor.accept("(")
     if found:
@@ -18,6 +18,15 @@ def opens_arithmetic(cursor: Cursor) -> bool:
         found = cursor.accept(")")
     cursor.position = start
     return found
+
+
+def is_balanced(text: str, brackets: str) -> bool:
+    depth = 0
+    for token in re.findall(_TOKENS, text):
+        depth += (token == brackets[0]) - (token == brackets[1])
+        if depth < 0:
+            break
+    return depth == 0
 
 
 def _closer(cursor: Cursor, opener: int) -> int:

@@ -9,7 +9,7 @@ from cmdguard.syntax.nodes import DoubleQuoted, Literal, Part, Redirect, Word
 from cmdguard.syntax.parts import Parts, spelling
 from cmdguard.syntax.words import read_expanded_text, require_word
 
-_OPERATOR = re.compile(r"(?a)(\d+(?!&)|\{\w+\}(?!&))?(<<[-<]?|<[&>]|>[&>|]|[<>](?!\()|&>>?)")
+_OPERATOR = re.compile(r"(?a)(\d{1,9}(?!&)|\{\w+\}(?!&))?(<<[-<]?|<[&>]|>[&>|]|[<>](?!\()|&>>?)")
 
 
 def read_redirect(cursor: Cursor) -> Redirect | None:
@@ -27,8 +27,9 @@ def read_redirect(cursor: Cursor) -> Redirect | None:
         target = require_word(cursor)
     redirect = Redirect(cursor.span(start), operator, target, descriptor)
     if operator in ("<<", "<<-"):
+        cursor.heredocs.append((redirect, any(map(_is_quoted, target.parts))))
         redirect.delimiter = spelling(target.parts)
-        cursor.heredocs.append(redirect)
+        redirect.target = Word(target.span, [Literal(target.span, "", True)])
     return redirect
 
 
@@ -39,21 +40,19 @@ def skip_lines(cursor: Cursor) -> bool:
     while cursor.char() == "\n":
         ended = True
         cursor.position += 1
-        read_heredocs(cursor)
+        _read_heredocs(cursor)
         cursor.skip_blanks()
     return ended
 
 
-def read_heredocs(cursor: Cursor) -> None:
-    """Until now the target of each waiting heredoc was its delimiter."""
+def _read_heredocs(cursor: Cursor) -> None:
     waiting, cursor.heredocs = cursor.heredocs, []
-    for redirect in waiting:
-        body = _read_body(cursor, redirect)
+    for redirect, quoted in waiting:
+        body = _read_body(cursor, redirect, quoted)
         redirect.target = Word(body.span, [body])
 
 
-def _read_body(cursor: Cursor, redirect: Redirect) -> Part:
-    quoted = any(_is_quoted(part) for part in redirect.target.parts)
+def _read_body(cursor: Cursor, redirect: Redirect, quoted: bool) -> Part:
     start = cursor.position
     lines = []
     while cursor.char():

@@ -9,7 +9,7 @@ from cmdguard.syntax import contexts
 from cmdguard.syntax.contexts import Context
 from cmdguard.syntax.cursor import Cursor, run_end
 from cmdguard.syntax.errors import ParseError
-from cmdguard.syntax.lookahead import opens_arithmetic
+from cmdguard.syntax.lookahead import is_balanced, opens_arithmetic
 from cmdguard.syntax.nodes import (
     ArithmeticExpansion,
     Block,
@@ -23,9 +23,12 @@ from cmdguard.syntax.nodes import (
 )
 from cmdguard.syntax.parts import Parts
 
+_ESCAPABLE = "$`\\"
+_ESCAPABLE_IN_QUOTES = _ESCAPABLE + '"'
 _ORDINARY = re.compile(r"""[^ \t\n|&;()<>\[\]}/:'"\\$`]*""")
 _ORDINARY_IN_QUOTES = re.compile(r'[^"\\$`]*')
 # These are compiled when first needed.
+_BRACED_COMMANDS = r"[ \t\n|](?:[^{}]|\{[^{}]*\})*[;&\n][ \t]*\}"  # bash 5.3: `${ a; }`
 _NAME = r"(?a)[A-Za-z_]\w*|[-\d@*#?$!]"
 _BRACED_NAME = r"(?a)(#(?=\w|[-@*#?$!]\})|!(?=[\w@*#]))?(\w+|[-@*#?!]|\$(?![({'\"]))"
 _OPERATOR = r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|[@:]|\*(?=\})"
@@ -56,11 +59,11 @@ def read_into(parts: Parts, cursor: Cursor, context: Context) -> None:
             parts.add(process)
         elif char == "(" and parts.ends_with(context.groups) and _opens_group(cursor):
             _read_group(parts, cursor)
-        elif char in context.stops and not depth:
+        elif char in context.stops and (not depth or char == "}"):
             return
         else:
             if char in context.brackets:
-                depth += 1 if char == context.brackets[0] else -1
+                depth = depth + 1 if char == context.brackets[0] else max(depth - 1, 0)
             parts.take(run_end(_ORDINARY, cursor.text, cursor.position + 1), context.quoted)
 
 
@@ -71,7 +74,7 @@ def read_expanded_text(cursor: Cursor) -> Word:
     while cursor.char():
         start = cursor.position
         try:
-            _read_quoted_piece(parts, cursor, escapable="$`\\")
+            _read_quoted_piece(parts, cursor, _ESCAPABLE)
         except ParseError as error:
             parts.add(CommandSubstitution(cursor.span(start), error.parsed))
             cursor.depth, cursor.heredocs = depth, []
@@ -88,31 +91,43 @@ def read_arithmetic(cursor: Cursor, opener: str, start: int) -> Word:
 
 def read_script(cursor: Cursor) -> Block:
     """All that is left, as commands."""
-    return cursor.read_block(cursor, "")
+    return cursor.read_block(cursor, False)
 
 
 def _read_special(parts: Parts, cursor: Cursor, context: Context) -> None:
     start = cursor.position
     char = cursor.char()
     if char == "\\":
-        _read_escape(parts, cursor, '$`"\\}' if context.quoted else None)
+        _read_escape(parts, cursor, _ESCAPABLE_IN_QUOTES + "}" if context.quoted else None)
     elif char == "'":
         _read_single_quoted(parts, cursor, context)
     elif char == "`":
-        parts.add(_read_backticks(cursor, "$`\\"))
+        parts.add(_read_backticks(cursor, _ESCAPABLE))
     elif cursor.accept('"') or cursor.accept('$"'):
-        parts.add(_read_double_quoted(cursor, start))
+        # In `"${a:-"\b"}"` the inner quotes undo the outer ones, as far as backslashes go.
+        escapable = None if context is contexts.QUOTED_OPERAND else _ESCAPABLE_IN_QUOTES
+        parts.add(_read_double_quoted(cursor, start, escapable))
     elif cursor.accept("$'"):
         parts.add_text(unescape(_read_escaped(cursor, "'"), "ansi-c"), start, quoted=True)
     else:
-        parts.add(_read_dollar(cursor, context.quoted))
+        part = _read_dollar(cursor, context.quoted)
+        if context.brackets and not context.evaluated:
+            _check_brackets(part, context.brackets)
+        parts.add(part)
+
+
+def _check_brackets(part: Part, brackets: str) -> None:
+    """Bash counts the brackets inside `${...}` too: `(( ${ )); a; (( } ))` runs `a`."""
+    if not isinstance(part, CommandSubstitution) and not is_balanced(part.span.text, brackets):
+        raise ParseError(f"unbalanced `{brackets}` in an expansion", part.span)
 
 
 def _read_escape(parts: Parts, cursor: Cursor, escapable: str | None) -> None:
+    """A backslash stays unless it comes before one of `escapable`. None means any character."""
     start = cursor.position
     char = cursor.text[start + 1 : start + 2]
     cursor.position += 1 + len(char)
-    if char != "\n":
+    if char != "\n" and (char or not cursor.source.file):  # a script's last backslash is lost
         escaped = char and (escapable is None or char in escapable)
         parts.add_text(char if escaped else "\\" + char, start, quoted=True)
 
@@ -134,27 +149,31 @@ def _read_single_quoted(parts: Parts, cursor: Cursor, context: Context) -> None:
     cursor.position = end + 1
     text = cursor.text[start + 1 : end]
     if context.quoted or (context.evaluated and ("$(" in text or "`" in text)):
-        parts.extend(read_expanded_text(cursor.within(start, end + 1)).parts)
+        inside = cursor.within(start, end + 1)
+        expanded = Parts(inside)
+        while inside.char():
+            _read_quoted_piece(expanded, inside, _ESCAPABLE_IN_QUOTES)
+        parts.extend(expanded.word().parts)
     else:
         parts.add_text(text, start, quoted=True)
 
 
-def _read_double_quoted(cursor: Cursor, start: int) -> DoubleQuoted:
+def _read_double_quoted(cursor: Cursor, start: int, escapable: str | None) -> DoubleQuoted:
     parts = Parts(cursor)
     while cursor.char() not in '"':  # nor at the end
-        _read_quoted_piece(parts, cursor, escapable='$`\\"')
+        _read_quoted_piece(parts, cursor, escapable)
     cursor.close('"', '"', start)
     return DoubleQuoted(cursor.span(start), parts.word().parts)
 
 
-def _read_quoted_piece(parts: Parts, cursor: Cursor, escapable: str) -> None:
+def _read_quoted_piece(parts: Parts, cursor: Cursor, escapable: str | None) -> None:
     char = cursor.char()
     if char == "\\":
         _read_escape(parts, cursor, escapable)
     elif char == "$":
         parts.add(_read_dollar(cursor, quoted=True))
     elif char == "`":
-        parts.add(_read_backticks(cursor, escapable))
+        parts.add(_read_backticks(cursor, escapable or _ESCAPABLE))
     else:
         parts.take(run_end(_ORDINARY_IN_QUOTES, cursor.text, cursor.position + 1), quoted=True)
 
@@ -196,12 +215,12 @@ def _read_process(cursor: Cursor) -> ProcessSubstitution | None:
 
 
 def _read_substituted(cursor: Cursor, opener: str, start: int) -> Block:
-    """Commands up to `)`. The heredocs of the enclosing line wait for that line's end."""
+    """Commands and their closer. The heredocs of the enclosing line wait for that line's end."""
     waiting, was_inside = cursor.heredocs, cursor.in_substitution
     cursor.heredocs, cursor.in_substitution = [], True
     cursor.descend()
-    body = cursor.read_block(cursor, ")")
-    cursor.close(")", opener, start)
+    body = cursor.read_block(cursor, True)
+    cursor.close("}" if opener == "${" else ")", opener, start)
     cursor.ascend()
     waiting += cursor.heredocs
     cursor.heredocs, cursor.in_substitution = waiting, was_inside
@@ -220,6 +239,10 @@ def _read_dollar(cursor: Cursor, quoted: bool) -> Part:
         body = _read_substituted(cursor, "$(", start)
         return CommandSubstitution(cursor.span(start), body)
     if cursor.accept("{"):
+        if cursor.char() in " \t\n|" and cursor.peek(re.compile(_BRACED_COMMANDS)):
+            cursor.accept("|")
+            body = _read_substituted(cursor, "${", start)
+            return CommandSubstitution(cursor.span(start), body)
         cursor.descend()
         parameter = _read_braced(cursor, quoted)
         cursor.close("}", "${", start)
@@ -242,12 +265,13 @@ def _read_braced(cursor: Cursor, quoted: bool) -> Parameter:
     written = Parts(cursor)  # needed only if this turns out to be a bad substitution
     if head := cursor.take(re.compile(_BRACED_NAME)):
         written.add_text(head[0], start)
+        name_end = cursor.position
         index = read_index(written, cursor, contexts.INDEX_IN_BRACES)
         parameter = Parameter(cursor.span(start), head[2], head[1] or "", index)
         if operator := cursor.take(re.compile(_OPERATOR)):
             operand, second = _read_operands(cursor, operator[0], quoted)
             return parameter.replace(operator=operator[0], operand=operand, second=second)
-        if cursor.peek(re.compile("}")):
+        if (index or cursor.position == name_end) and cursor.peek(re.compile("}")):
             return parameter
     read_into(written, cursor, contexts.OPERAND)
     return Parameter(cursor.span(start), "", operand=written.word())
@@ -262,6 +286,8 @@ def read_index(written: Parts, cursor: Cursor, context: Context) -> Word | None:
     index = read_word(cursor, context)
     written.extend(index.parts)
     if cursor.char() != "]":
+        if context is contexts.INDEX:
+            raise cursor.unclosed("[", start)
         return None
     written.take(cursor.position + 1)
     return index
