@@ -1,0 +1,93 @@
+"""awk: its operands, the files and commands in its program, and the fields that it prints."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model.access import Kind
+from cmdguard.model.regex import compile_posix
+from cmdguard.model.values import SECRET, UNKNOWN_OUTPUT, Stream, blurred, is_known
+from cmdguard.programs.languages.launch import Launch, analysed, joined
+from cmdguard.programs.printing import kept
+from cmdguard.programs.roles import STANDARD_INPUT, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.options import Parsed
+
+# A program without any of these touches nothing but its operands.
+_REACHING = ("getline", "system", ">", "|", "ARGV", "ENVIRON", "@", SECRET)
+_FIELDS = ("0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "NF")
+_ONE_FIELD = (
+    r"\s*(?:(!?)/((?:[^/\\]|\\.)+)/|(NR\s*[<>=!]=?\s*\d+))?\s*"
+    r"(?:\{\s*print(?:\s*\$(\d|NF))?[\s;]*\}\s*)?"
+)
+
+
+def awk(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    programs, operands = parsed.values("-e"), parsed.operands
+    programs += [path.derive(text_of(call, path).text) for path in parsed.values("-f")]
+    if not programs:
+        programs, operands = operands[:1], operands[1:]
+    settings = [word for word in (*parsed.values("-v"), *operands) if _is_assignment(word)]
+    inputs = [word for word in operands if word and not _is_assignment(word)]
+    in_place = any(name.startswith("inplace") for name in parsed.values("-i"))
+    for path in inputs:
+        if path != "-":
+            yield call.access(Kind.EDIT if in_place else Kind.READ, path)
+    if not programs:
+        return
+    program, separator = joined(programs), parsed.value("-F") or " "
+    reaches = any(word in program for word in _REACHING) or SECRET in "".join(settings)
+    matters = call.captured or SECRET in call.stdin.text
+    given = UNKNOWN_OUTPUT
+    if matters or (reaches and "$" in program):
+        given = Stream.joined([text_of(call, path) for path in inputs or STANDARD_INPUT[:1]])
+    if reaches:
+        variables = [(name, [value]) for name, _, value in (s.partition("=") for s in settings)]
+        variables += _field_values(call, program, given, separator)
+        launch = Launch("awk", operands, variables=variables, reads_arguments=True)
+        yield from analysed(call, program, launch)
+    yield _output(program, given, separator, settings) if matters else UNKNOWN_OUTPUT
+
+
+def _is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def _field_values(
+    call: Call, program: str, given: Stream, separator: str
+) -> list[tuple[str, list[str]]]:
+    """What each field may hold on some line, where a field could become a path or a command."""
+    if not any(word in program for word in ("system", "getline", "|")):
+        return []
+    lines = call.files.sample(given.lines(), call.cwd)[::-1]
+    used = [name for name in _FIELDS if f"${name}" in program or name == "0"]
+    return [(f"${name}", [_field(line, name, separator) for line in lines]) for name in used]
+
+
+def _field(line: str, name: str, separator: str) -> str:
+    if name == "0":
+        return line
+    if not is_known(line) or len(separator) > 1:
+        return blurred(line)
+    fields = line.split() if separator == " " else line.split(separator)
+    return "".join(fields[-1:] if name == "NF" else fields[int(name) - 1 : int(name)])
+
+
+def _output(program: str, given: Stream, separator: str, settings: Sequence[str]) -> Stream:
+    simple = re.fullmatch(_ONE_FIELD, program) if len(program) < 200 and not settings else None
+    if not simple:
+        return kept(given)
+    negated, pattern, by_number, field = simple.groups()
+    lines = given.lines()
+    regex = compile_posix(pattern.replace("\\/", "/"), extended=True) if pattern else None
+    if regex:
+        lines = [x for x in lines if not is_known(x) or bool(regex.search(x)) != bool(negated)]
+    exact = given.exact and is_known(given.text) and not by_number and (regex or not pattern)
+    separator = separator.replace("\\t", "\t")
+    return Stream.of_lines([_field(line, field or "0", separator) for line in lines], bool(exact))

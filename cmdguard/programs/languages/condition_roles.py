@@ -1,0 +1,143 @@
+"""Roles of the calls that test a name, by which a loop chooses among files."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model import globs
+from cmdguard.model.values import UNKNOWN, is_known
+from cmdguard.programs.languages.language import role
+from cmdguard.programs.languages.things import (
+    ANYTHING,
+    Arguments,
+    Items,
+    Regex,
+    Variable,
+    fold,
+    only,
+    truth,
+    union,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cmdguard.programs.languages.flow import Flow
+    from cmdguard.programs.languages.things import Value
+
+_LONGEST_TESTED = 256
+_MOST_REPEATS = 3
+# Repeated groups can backtrack for ever, and Python warns of the other spellings.
+_RISKY = r"\)[*+{]|\[\[|--|&&|\|\||~~"
+
+
+@role
+def either(flow: Flow, args: Arguments) -> Value:
+    return (True,) if any(map(truth, args.values)) else union(args.values)
+
+
+@role
+def some(flow: Flow, args: Arguments) -> Value:
+    """Whether any element is true, or makes a function true."""
+    return flow.apply("either", *flow.elements(flow.apply("each", *args.values)))
+
+
+@role
+def negate(flow: Flow, args: Arguments) -> Value:
+    decided = truth(args.get(0))
+    return ANYTHING if decided is None else (not decided,)
+
+
+@role
+def equal(flow: Flow, args: Arguments) -> Value:
+    return _test(str.__eq__, args.get(0), args.get(1))
+
+
+@role
+def unequal(flow: Flow, args: Arguments) -> Value:
+    return flow.apply("negate", equal(flow, args))
+
+
+@role
+def starts(flow: Flow, args: Arguments) -> Value:
+    return _test_any(flow, str.startswith, args.get(0), args.get(1))
+
+
+@role
+def ends(flow: Flow, args: Arguments) -> Value:
+    return _test_any(flow, str.endswith, args.get(0), args.get(1))
+
+
+@role
+def contains(flow: Flow, args: Arguments) -> Value:
+    whole, part = args.get(0), args.get(1)
+    if only(Items, whole):
+        return _test_any(flow, str.__eq__, part, whole)
+    return _test(str.__contains__, whole, part)
+
+
+@role
+def fits_glob(flow: Flow, args: Arguments) -> Value:
+    return _test(lambda name, pattern: globs.matches(pattern, name), args.get(0), args.get(1))
+
+
+@role
+def glob_filter(flow: Flow, args: Arguments) -> Value:
+    def kept(name: Value) -> Value:
+        return () if truth(flow.apply("fits_glob", name, args.get(1))) is False else name
+
+    return flow.repeat(args.get(0), kept)
+
+
+@role
+def regex(flow: Flow, args: Arguments) -> Value:
+    """One with flags is not modelled."""
+    return fold(Regex, args.get(0)) if len(args.values) == 1 and not args.keywords else ()
+
+
+@role
+def fits_regex(flow: Flow, args: Arguments) -> Value:
+    """Takes the pattern first, unless the second argument is a compiled one."""
+    return _search("", args)
+
+
+@role
+def fits_start(flow: Flow, args: Arguments) -> Value:
+    return _search("^", args)
+
+
+@role
+def fits_either(flow: Flow, args: Arguments) -> Value:
+    """Python's `match`: a compiled regex's, or a path's."""
+    if only(Regex, args.get(0)):
+        return fits_start(flow, args)
+    return flow.apply("fits_glob", flow.apply("name", args.get(0)), flow.apply("name", args.get(1)))
+
+
+def _search(anchor: str, args: Arguments) -> Value:
+    def found(name: str, pattern: str) -> bool | str:
+        if re.search(_RISKY, pattern) or sum(map(pattern.count, "*+{?")) > _MOST_REPEATS:
+            return UNKNOWN
+        try:
+            return re.search(f"{anchor}(?:{pattern})", name) is not None
+        except (re.error, OverflowError):
+            return UNKNOWN
+
+    if len(args.values) != 2 or args.keywords:
+        return ()
+    pattern, subject = args.values[::-1] if only(Regex, args.get(1)) else args.values
+    sources = [each.pattern if isinstance(each, Regex) else each for each in pattern]
+    return _test(found, subject, tuple(sources))
+
+
+def _test(test: Callable[[str, str], bool | str], left: Value, right: Value) -> Value:
+    def decide(one: str, other: str) -> bool | str:
+        short = len(one) <= _LONGEST_TESTED and is_known(one + other)
+        return test(one, other) if short else UNKNOWN
+
+    return tuple([each for each in fold(decide, left, right) if not isinstance(each, Variable)])
+
+
+def _test_any(flow: Flow, test: Callable[[str, str], bool], left: Value, options: Value) -> Value:
+    return flow.apply("either", *[_test(test, left, each) for each in flow.elements(options)])

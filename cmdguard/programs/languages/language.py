@@ -1,0 +1,47 @@
+"""One language's table in `rules/languages/`, and the roles that it can give to calls."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from cmdguard.model.storage import shipped_table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from cmdguard.programs.languages.flow import Flow
+    from cmdguard.programs.languages.things import Arguments, Value
+
+    Role = Callable[[Flow, Arguments], Value]
+
+ROLES: dict[str, Role] = {}
+
+
+def role(function: Role) -> Role:
+    """Lets the tables name this function. A trailing underscore is not part of the name."""
+    ROLES[function.__name__.rstrip("_")] = function
+    return function
+
+
+class Language:
+    def __init__(self, name: str) -> None:
+        table = shipped_table(f"languages/{name}")
+        self.name = name
+        self.title: str = table["title"]
+        self.syntax: dict[str, Any] = table["syntax"]
+        self.keywords = _inverted(table["keywords"])
+        self.operators = _inverted(table["operators"])
+        self.names = _inverted(table["names"])
+        self.calls = _inverted(table["calls"])
+        self.other_calls: str = table.get("other_calls", "give")
+
+
+@cache
+def language_named(name: str) -> Language:
+    return Language(name)
+
+
+def _inverted(groups: dict[str, str]) -> dict[str, str]:
+    return {word: group for group, words in groups.items() for word in words.split()}

@@ -1,0 +1,74 @@
+"""The process that would run the code: what it is given, and the effects that it has."""
+
+from __future__ import annotations
+
+from cmdguard.model.access import Kind
+from cmdguard.model.files import FILE, join
+from cmdguard.model.source import Span
+from cmdguard.model.trace import Gap
+from cmdguard.model.values import SECRET, UNKNOWN, Arg, arg_at, is_known
+from cmdguard.programs.languages.things import Items, Variable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cmdguard.model.access import Tree
+    from cmdguard.model.trace import Doubt
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.languages.launch import Launch
+    from cmdguard.programs.languages.things import Handle, Value
+
+_LONGEST_PATH = 1024
+_LONGEST_DATA = 4096  # a longer file is taken to be no list of names or commands
+
+
+class Process:
+    def __init__(self, call: Call, code: Arg, launch: Launch, script: str = "") -> None:
+        self.call = call  # its `cwd` follows the code
+        self.start = call.cwd
+        self.script = script
+        self.operands = launch.operands
+        self.argv = Items([(str(word),) for word in (*launch.leading, *launch.operands)])
+        self.effects: list[Effect] = []
+        self.printed: dict[str, None] = {}
+        self.imported: set[str] = set()
+        self._code = code
+        self._seen: set[tuple[object, ...]] = set()
+
+    def blame(self, text: str) -> Arg:
+        """The text as an argument that points to where it was typed, as nearly as can be told."""
+        for word in self.operands:
+            if word == text:
+                return word
+        span = self._code.span
+        start = span.source.text.find(text, span.start, span.end) if text else -1
+        return arg_at(text, span if start < 0 else Span(span.source, start, start + len(text)))
+
+    def access(self, kind: Kind, path: str, tree: Tree | None = None, to: str = "") -> None:
+        key = (kind, path, self.call.cwd, tree, to)
+        if path and key not in self._seen:
+            self._seen.add(key)
+            self.effects.append(self.call.access(kind, self.blame(path), tree=tree, destination=to))
+
+    def doubt(self, doubt: Doubt, cause: str, code: str) -> None:
+        self.effects.append(Gap(doubt, cause, code, self.call.cwd, self._code.span))
+
+    def give(self, text: str) -> None:
+        if len(text) < _LONGEST_PATH and "\n" not in text and self.kind(text) == FILE:
+            self.access(Kind.GIVE, text)
+
+    def kind(self, path: str) -> str | None:
+        return self.call.files.kind(path, self.call.cwd)
+
+    def absolute(self, path: str) -> str:
+        return join(self.call.cwd, path)
+
+    def variable(self, name: str) -> Value:
+        value = self.call.variable(name) if is_known(name) else UNKNOWN
+        return (str(value), Variable(name))
+
+    def contents(self, handle: Handle) -> str:
+        if not handle.path:
+            return str(self.call.stdin.text) if self.call.piped else UNKNOWN
+        text = self.call.files.read(handle.path)
+        # A protected file is already reported as read, so its text need not be followed.
+        return text if len(text) <= _LONGEST_DATA and text != SECRET else UNKNOWN

@@ -1,0 +1,101 @@
+"""sed: its operands, and the files and shell commands that its script names."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model.access import Kind
+from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream
+from cmdguard.programs.effects import MakeFile, Shell
+from cmdguard.programs.languages.launch import is_written
+from cmdguard.programs.languages.sed_script import Reader
+from cmdguard.programs.printing import kept
+from cmdguard.programs.roles import STANDARD_INPUT, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from cmdguard.model.values import Arg
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.languages.sed_script import Command
+    from cmdguard.programs.options import Parsed
+
+_KINDS = {"r": Kind.READ, "R": Kind.READ, "w": Kind.WRITE, "W": Kind.WRITE, "s": Kind.WRITE}
+
+
+def sed(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    in_place, inputs = parsed.has("-i"), parsed.operands
+    if in_place and inputs[:1] == [""]:  # BSD's empty suffix
+        inputs = inputs[1:]
+    scripts = parsed.values("-e")
+    scripts += [path.derive(text_of(call, path).text) for path in parsed.values("-f")]
+    if not scripts:
+        scripts, inputs = inputs[:1], inputs[1:]
+    for path in inputs:
+        if path != "-":
+            yield call.access(Kind.EDIT if in_place else Kind.READ, path)
+    script = "\n".join(scripts)
+    commands = list(Reader(script).commands())
+    if not parsed.has("--sandbox"):
+        for command in commands:
+            blamed = next((each for each in scripts if command.argument in each), scripts[0])
+            yield from _effects(call, command, blamed)
+        if any(map(_runs_lines, commands)):
+            yield from _lines_run(parsed, commands, _input(call, inputs), scripts[0])
+    if in_place:
+        yield from _edited(call, parsed, commands, inputs)
+    elif SECRET in script:
+        yield Stream(SECRET + "\n")
+    elif call.captured or SECRET in call.stdin.text:
+        yield _output(parsed, commands, _input(call, inputs))
+    else:
+        yield UNKNOWN_OUTPUT
+
+
+def _effects(call: Call, command: Command, script: Arg) -> Iterator[Effect]:
+    if command.argument and command.name == "e":
+        yield Shell(script.derive(command.argument))
+    elif command.argument and command.name in _KINDS:
+        yield call.access(_KINDS[command.name], script.derive(command.argument))
+
+
+def _runs_lines(command: Command) -> bool:
+    return "e" in command.flags or (command.name == "e" and not command.argument)
+
+
+def _lines_run(
+    parsed: Parsed, commands: Sequence[Command], given: Stream, script: Arg
+) -> Iterator[Effect]:
+    """Each edited line is a shell command. So, should no line be known, is a replacement."""
+    edits = [command for command in commands if command.name != "e"]
+    unchanged = set(given.lines()) if len(edits) == len(commands) else set()
+    lines = [line for line in _output(parsed, edits, given).lines() if line not in unchanged]
+    if not lines or UNKNOWN in lines:
+        lines += [re.sub(r"&|\\\d", UNKNOWN, each.replacement) for each in edits if each.flags]
+    for line in dict.fromkeys(lines):
+        yield Shell(script.derive(line))
+
+
+def _edited(
+    call: Call, parsed: Parsed, commands: Sequence[Command], inputs: Sequence[Arg]
+) -> Iterator[Effect]:
+    """A file that this same command wrote may be run next."""
+    for path in inputs:
+        if is_written(call, path):
+            yield MakeFile(path, _output(parsed, commands, text_of(call, path)).text)
+
+
+def _input(call: Call, inputs: Sequence[str]) -> Stream:
+    return Stream.joined([text_of(call, path) for path in inputs or STANDARD_INPUT[:1]])
+
+
+def _output(parsed: Parsed, commands: Sequence[Command], given: Stream) -> Stream:
+    from cmdguard.programs.languages.sed_output import Editor, NotModelled
+
+    if parsed.has("-z", "-s"):
+        return kept(given)
+    try:
+        return Editor(commands, quiet=parsed.has("-n"), extended=parsed.has("-E")).output(given)
+    except NotModelled:
+        return kept(given)

@@ -1,0 +1,181 @@
+"""What an expression may evaluate to. A value is a tuple of its alternatives."""
+
+from __future__ import annotations
+
+from itertools import islice, product
+
+from cmdguard.model.record import Record
+from cmdguard.model.values import UNKNOWN, blurred, is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import TypeVar
+
+    from cmdguard.programs.languages.nodes import Function
+
+    T = TypeVar("T")
+
+LONGEST_TEXT = 1 << 16
+LONGEST_LIST = 1 << 14
+_ALTERNATIVES = 64
+
+
+class Items:
+    """A list, tuple or set."""
+
+    def __init__(self, values: Iterable[Value]) -> None:
+        self.values = list(islice(values, LONGEST_LIST))
+        if len(self.values) == LONGEST_LIST:
+            self.values.append(ANYTHING)
+
+    def in_turn(self) -> Iterator[Value]:
+        return iter(self.values[:])
+
+
+class Table:
+    """A dictionary, hash or object."""
+
+    def __init__(self, entries: dict[str, Value]) -> None:
+        self.entries = entries
+
+
+class Closure:
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.calls = 0
+        self.depth = 0
+        self.results: dict[tuple[Value, ...], Value] = {}  # by the arguments it was called with
+
+
+class Foreign(Record):
+    """Something that the code does not define, by the way to it: `os.path`, `ZipFile().write`."""
+
+    name: str
+
+
+class Handle(Record):
+    """An open file, or with no path standard input."""
+
+    path: str = ""
+
+
+class Regex(Record):
+    pattern: str
+
+
+class Variable(Record):
+    """The environment variable that a value is made from; with no name, the environment itself."""
+
+    name: str = ""
+
+
+if TYPE_CHECKING:
+    Thing = str | int | Items | Table | Closure | Foreign | Handle | Regex | Variable
+    Value = tuple[Thing, ...]
+
+ANYTHING: Value = (Foreign(""),)
+ENVIRONMENT = Variable()
+
+
+class Arguments(Record):
+    """A method's receiver comes first."""
+
+    values: Sequence[Value]
+    keywords: dict[str, Value]
+
+    def get(self, position: int, *names: str) -> Value:
+        if position < len(self.values):
+            return self.values[position]
+        return self.named(*names)
+
+    def named(self, *names: str) -> Value:
+        """A keyword argument, or an entry of an object of options."""
+        tables = [table.entries for value in self.values for table in only(Table, value)]
+        for entries in (self.keywords, *tables):
+            for name in names:
+                if name in entries:
+                    return entries[name]
+        return ()
+
+    def everything(self, start: int = 0) -> Value:
+        values = (*self.values[start:], *self.keywords.values())
+        return tuple([thing for value in values for thing in value])
+
+
+def only(kind: type[T], things: Iterable[Thing]) -> list[T]:
+    return [thing for thing in things if isinstance(thing, kind)]
+
+
+def union(values: Iterable[Iterable[Thing]]) -> Value:
+    things = tuple({thing: None for value in values for thing in value})
+    if len(things) <= _ALTERNATIVES:
+        return things
+    half = _ALTERNATIVES // 2
+    return (*things[: half - 1], UNKNOWN, *things[-half:])
+
+
+def list_of(texts: Iterable[str]) -> Value:
+    return (Items([(text,) for text in texts]),)
+
+
+def leaves(value: Value) -> Iterator[Thing]:
+    """Its things, with lists and tables opened to any depth."""
+    pending, opened = list(value[::-1]), set()
+    while pending:
+        thing = pending.pop()
+        if not isinstance(thing, Items | Table):
+            yield thing
+        elif thing not in opened:
+            opened.add(thing)
+            inner = thing.values if isinstance(thing, Items) else thing.entries.values()
+            pending += [each for value in inner for each in value][::-1]
+
+
+def texts(things: Iterable[Thing]) -> list[str]:
+    found = [
+        str(thing) if type(thing) in (str, int) else UNKNOWN
+        for thing in things
+        if not isinstance(thing, Variable)
+    ]
+    return found or [UNKNOWN]
+
+
+def origins(value: Value) -> list[Variable]:
+    """The environment variables that printing the value would show."""
+    return [Variable(each.name or UNKNOWN) for each in only(Variable, leaves(value))]
+
+
+def blur(value: Value) -> Value:
+    """Unknown text that still shows whatever secret the value held."""
+    return (blurred("".join(only(str, leaves(value)))), *origins(value))
+
+
+def truth(value: Value) -> bool | None:
+    return value[0] if len(value) == 1 and isinstance(value[0], bool) else None
+
+
+def fold(function: Callable[..., Thing], *values: Value) -> Value:
+    """The function of each combination of the values' texts, unknown parts included."""
+    combinations = list(islice(product(*map(texts, values)), _ALTERNATIVES * 4))
+    results = [_bounded(function(*combination)) for combination in combinations]
+    if len(combinations) == _ALTERNATIVES * 4:
+        results.append(UNKNOWN)
+
+    return union([results, *map(origins, values)])
+
+
+def fold_known(function: Callable[..., Thing], *values: Value) -> Value:
+    """As `fold`, for a function that makes no sense of unknown parts and may reject its input."""
+
+    def guarded(*parts: str) -> Thing:
+        try:
+            return function(*parts) if all(map(is_known, parts)) else blurred("".join(parts))
+        except (ValueError, OverflowError):
+            return UNKNOWN
+
+    return fold(guarded, *values)
+
+
+def _bounded(thing: Thing) -> Thing:
+    return blurred(thing) if isinstance(thing, str) and len(thing) > LONGEST_TEXT else thing
