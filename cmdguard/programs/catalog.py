@@ -36,8 +36,9 @@ class Catalog:
         return Catalog((self._tables | packed, known, self._parents | parents))
 
     def find(self, name: str) -> Program | None:
-        """`python3.12` is `python` unless it has a record of its own."""
-        found = self.names.get(name) or self.names.get(name.removesuffix(".exe").rstrip(_VERSION))
+        """`python3.12` is `python`, and `tsx@latest` is `tsx`."""
+        plain = name.partition("@")[0].removesuffix(".exe")
+        found = self.names.get(plain) or self.names.get(plain.rstrip(_VERSION))
         return self.program(found) if found else None
 
     def has_subcommands(self, program: Program) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cmdguard.model.files import join
-from cmdguard.model.values import UNKNOWN, is_known
+from cmdguard.model.values import NO_OUTPUT, UNKNOWN, is_known
 from cmdguard.programs import roles
 from cmdguard.programs.catalog import catalog_with
 from cmdguard.programs.effects import (
@@ -93,17 +93,21 @@ def inner_commands(call: Call, parsed: Parsed, *, elsewhere: bool = False) -> It
     scripts = parsed.playing("script")
     if not (command or texts or scripts):
         return
-    assignments = [word.partition("=") for word in parsed.playing("variable")]
-    variables = {
-        name: value if given else call.variable(name) for name, given, value in assignments
-    }
-    setting = Setting(variables=variables or None, elsewhere=elsewhere)
+    setting, arguments = setting_of(parsed, elsewhere=elsewhere), parsed.playing("argument")
     if command := command[command[:1] == ["--"] :]:
         yield Run(command, setting)
-    if texts:
-        yield Shell(texts[0].derive(" ".join(texts)), parsed.playing("argument"), setting)
+    if texts == ["-"]:
+        yield Shell(texts[0].derive(call.stdin.text), arguments, setting.replace(stdin=NO_OUTPUT))
+    elif texts:
+        yield Shell(texts[0].derive(" ".join(texts)), arguments, setting)
     for script in scripts:
-        yield Script(script, parsed.playing("argument"), setting)
+        yield Script(script, arguments, setting)
+
+
+def setting_of(parsed: Parsed, *, elsewhere: bool = False) -> Setting:
+    assignments = [word.partition("=") for word in parsed.playing("variable")]
+    variables = {name: value for name, equals, value in assignments if equals}
+    return Setting(variables=variables or None, elsewhere=elsewhere)
 
 
 def _moved(effect: Effect, cwd: str) -> Effect:

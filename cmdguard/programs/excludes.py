@@ -2,33 +2,147 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
-
-from cmdguard.model.access import Tree
+from cmdguard.model.access import WHOLE_TREE, Tree
+from cmdguard.model.record import Record
 from cmdguard.model.values import is_known
 from cmdguard.programs.roles import names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from cmdguard.programs.effects import Call
     from cmdguard.programs.options import Parsed
     from cmdguard.programs.program import Behaviour
 
+_RSYNC_RULES = {"-": False, "exclude": False, "+": True, "include": True}
 
-class Filtered(Tree):
-    """A pattern matches any run of whole names in a path, as in tar."""
 
-    def __init__(self, call: Call, parsed: Parsed, behaviour: Behaviour, root: str) -> None:
-        self.follows_links = behaviour.follows_links
-        self._root = root.rstrip("/")
-        listed = [line for path in parsed.playing("excludes") for line in names_in(call, path)]
-        self._excluded = [each for each in parsed.playing("exclude") + listed if is_known(each)]
+class Rule(Record):
+    keeps: bool
+    pattern: str
+
+
+def reach(call: Call, parsed: Parsed, behaviour: Behaviour, operand: str) -> Tree | None:
+    """What a recursive program takes under an operand; None if it skips the operand itself."""
+    rules = list(_rules(call, parsed))
+    if not rules and not behaviour.follows_links:
+        return WHOLE_TREE
+    tree = _STYLES[behaviour.matching](rules, operand)
+    tree.follows_links = behaviour.follows_links
+    return tree if tree.takes_operand(call.files.is_folder(operand, call.cwd)) else None
+
+
+def _rules(call: Call, parsed: Parsed) -> Iterator[Rule]:
+    """In the order given. An exclusion that is not known may exclude nothing."""
+    for role, value in parsed.roles:
+        if role == "include":
+            yield Rule(True, value if is_known(value) else "*")
+        elif role == "exclude":
+            yield Rule(False, value)
+        elif role == "excludes":
+            yield from [Rule(False, line.rstrip("\r")) for line in names_in(call, value)]
+        elif role == "filter":
+            verb, _, pattern = value.partition(" ")
+            if verb in _RSYNC_RULES:
+                yield Rule(_RSYNC_RULES[verb], pattern)
+            elif verb in (":-", "dir-merge,-"):
+                yield from [Rule(False, line) for line in names_in(call, value.derive(pattern))]
+
+
+def _matches(path: str, pattern: str) -> bool:
+    """`*` also matches a slash."""
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(path, pattern)
+
+
+def _matches_end(path: str, pattern: str) -> bool:
+    return _matches(path, pattern) or _matches(path, "*/" + pattern)
+
+
+class _Filtered(Tree):
+    def __init__(self, rules: list[Rule], operand: str) -> None:
+        self._rules = rules
+        self._operand = operand
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        """For a path under the operand; the empty path is the operand."""
+        raise NotImplementedError
+
+    def _typed(self, path: str) -> str:
+        return f"{self._operand.rstrip('/')}/{path}".rstrip("/")
+
+    def takes_operand(self, folder: bool) -> bool:
+        return self._keeps("", folder)
 
     def enters(self, folder: str) -> bool:
-        return self.takes(folder)
+        return self._keeps(folder, True)
 
     def takes(self, file: str) -> bool:
-        path = f"{self._root}/{file}"
+        return self._keeps(file, False)
+
+
+class _Tar(_Filtered):
+    """A pattern matches the end of a path, from the start of any name."""
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        path = self._typed(path)
+        return not any(_matches_end(path, rule.pattern) for rule in self._rules if not rule.keeps)
+
+
+class _Zip(_Filtered):
+    """A pattern matches the whole of a file's name in the archive."""
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        name = self._typed(path).removeprefix("./")
+        hits = {
+            rule.keeps for rule in self._rules if _matches(name, rule.pattern.removeprefix("./"))
+        }
+        wanted = True in hits or not any(rule.keeps for rule in self._rules)
+        return folder or (wanted and False not in hits)
+
+
+class _SevenZip(_Filtered):
+    """`!pattern` matches from the top, and `r!pattern` at any depth."""
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        name = self._typed(path).removeprefix("./")
+        split = [rule.pattern.partition("!") for rule in self._rules]
         return not any(
-            fnmatchcase(path, each) or fnmatchcase(path, "*/" + each) for each in self._excluded
+            (_matches_end if depth.startswith("r") else _matches)(name, pattern)
+            for depth, _, pattern in split
         )
+
+
+class _Aws(_Filtered):
+    """A pattern matches a file's whole path under the source, and the last match wins."""
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        hits = [rule.keeps for rule in self._rules if _matches(path, rule.pattern)]
+        return folder or not path or not hits or hits[-1]
+
+
+class _Rsync(_Filtered):
+    """The first match wins. Paths start at the source's last name, or after its final slash."""
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        top = self._operand.rpartition("/")[2]
+        names = [name for name in (top, *path.split("/")) if name not in ("", ".")]
+        hits = (rule.keeps for rule in self._rules if self._hits(rule.pattern, names, folder))
+        return not names or next(hits, True)
+
+    @staticmethod
+    def _hits(pattern: str, names: list[str], folder: bool) -> bool:
+        if pattern.endswith("/") and not folder:
+            return False
+        anchored, pattern = pattern.startswith("/"), pattern.strip("/")
+        if "**" in pattern:
+            path = "/".join(names) + ("/" if folder and pattern.endswith("/***") else "")
+            return (_matches if anchored else _matches_end)(path, pattern.removeprefix("**/"))
+        parts = pattern.split("/")
+        compared = names if anchored else names[-len(parts) :]
+        return len(compared) == len(parts) and all(map(_matches, compared, parts))
+
+
+_STYLES = {"tar": _Tar, "zip": _Zip, "7z": _SevenZip, "aws": _Aws, "rsync": _Rsync}

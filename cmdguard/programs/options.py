@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cmdguard.model.values import Arg
 
 NUMBER, PLUS = "-NUM", "+TEXT"  # spellings that stand for `-20` and for `+anything`
+_PATTERNS = ("exclude", "include")  # a row of these ends at the next option
 
 
 class Slot(Record):
@@ -89,7 +90,7 @@ class Parser:
             self._old_style(grammar, pending.pop())
         while pending and not self._ended:
             word = pending.pop()
-            if word == "--":
+            if word == "--" and word not in grammar.options:
                 parsed.separator, parsed.before_separator = word, len(parsed.operands)
                 self._ended = True
             elif not self._option(grammar, word):
@@ -109,10 +110,10 @@ class Parser:
         value = word.derive(text) if equals else None
         if equals and name + equals in options:
             self._take(grammar, options[name + equals], value)
+        elif word.startswith(("-", "+")) and word in options:
+            self._take(grammar, options[word], None)
         elif len(word) < 2 or word[0] not in "-+":
             return False
-        elif word in options:
-            self._take(grammar, options[word], None)
         elif word[0] == "+":
             if PLUS not in options:
                 return False
@@ -147,6 +148,8 @@ class Parser:
             parsed.add(option.name, attached, option.slots[0].role if option.slots else "give")
         for slot in option.slots[attached is not None :]:
             while self._pending and not slot.optional:
+                if slot.repeats and slot.role in _PATTERNS and self._pending[-1].startswith("-"):
+                    break
                 value = self._pending.pop()
                 if slot.repeats and value == ";":
                     break

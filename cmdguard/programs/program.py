@@ -28,7 +28,9 @@ class Behaviour(Record):
     recursive: bool = False
     follows_links: bool = False
     overwrites: bool = True
+    mirrors: bool = False
     places: str = "inside"
+    matching: str = "tar"
     remote: bool = False
     elsewhere: bool = False
 

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from itertools import takewhile
 
-from cmdguard.model.access import WHOLE_TREE, Kind
-from cmdguard.model.values import Stream
-from cmdguard.programs.effects import Load
+from cmdguard.model.access import Kind
+from cmdguard.model.values import SECRET, Stream
+from cmdguard.programs.effects import Load, MakeFile, MakeFolder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
-    from cmdguard.model.access import Tree
     from cmdguard.model.values import Arg
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed, Slot
@@ -27,24 +26,24 @@ KINDS = {kind.value: kind for kind in Kind if kind is not Kind.REVEAL} | {
 }
 ROLES = {
     *KINDS,
-    *("text", "chdir", "exclude", "include", "destination", "into"),
+    *("text", "url", "chdir", "folder", "exclude", "include", "filter", "destination", "into"),
     *("command", "shell", "script", "argument", "variable"),
 }
+_WALKED = KINDS.keys() - {"give", "write"}
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 
 def assign(call: Call, parsed: Parsed, behaviour: Behaviour) -> int:
     """Completes `parsed.roles`, and tells how many of them belong to options."""
     roles = [each for role, arg in parsed.roles for each in _marked(role, arg)]
+    roles += _defaults(call, behaviour, roles, ("names",))
     from_options = len(roles)
     if behaviour.operands is not None or not behaviour.handler:
         pattern = behaviour.operands or ()
         listed = [name for role, arg in roles if role == "names" for name in names_in(call, arg)]
         for role, arg in _matched(pattern, parsed.operands, listed):
             roles += _marked(role, arg)
-    for role, paths in behaviour.defaults.items():
-        if all(role != given for given, _ in roles):
-            roles += [(role, path) for path in _existing(call, paths)]
+    roles += _defaults(call, behaviour, roles, behaviour.defaults)
     becomes = behaviour.becomes
     parsed.roles = [(becomes.get(role, role), arg) for role, arg in roles] if becomes else roles
     return from_options
@@ -58,7 +57,7 @@ def _matched(
     for index, slot in enumerate(pattern):
         count = 1
         if slot.role == "variable":
-            count = len(list(takewhile(lambda word: "=" in word, operands[at:])))
+            count = len(list(takewhile(_assigns, operands[at:])))
         elif slot.role == "command":
             count = len(operands) - at
         elif slot.repeats or slot.optional:
@@ -73,6 +72,10 @@ def _matched(
         yield "give", operand
 
 
+def _assigns(word: str) -> bool:
+    return "=" in word or SECRET in word  # the latter as in `env $(cat .env) make`
+
+
 def _marked(role: str, arg: Arg) -> list[tuple[str, Arg]]:
     """`@read` names a file only in `@FILE` and `name=@FILE`; `=read` also in `name=FILE`."""
     if role[0] == "@":
@@ -81,13 +84,35 @@ def _marked(role: str, arg: Arg) -> list[tuple[str, Arg]]:
         return [(role[1:], arg.derive(path))] if named else []
     if role[0] == "=":
         return [(role[1:], arg.derive(arg.split("=", 1)[-1]))]
+    if role == "give":
+        value = arg.partition("=")[2] if arg.startswith("-") else arg.removeprefix("@")
+        return [(role, arg.derive(_file_in(value) or value))]
+    if role == "url" and (path := _file_in(arg)):
+        return [("read", arg.derive(path))]
     return [(role, arg)]
 
 
-def _existing(call: Call, paths: str) -> list[Arg]:
-    home = call.variable("HOME")
-    spelled = [home + path[1:] if path.startswith("~/") else path for path in paths.split()]
-    return [call.argv[0].derive(path) for path in spelled if call.files.exists(path, call.cwd)]
+def _file_in(url: str) -> str:
+    """The path in a `file:` URL, or in the `fileb:` of the AWS client."""
+    scheme, _, path = url.partition(":")
+    if scheme.lower() not in ("file", "fileb"):
+        return ""
+    from urllib.parse import unquote
+
+    return unquote(path.removeprefix("//localhost").removeprefix("//").partition("?")[0])
+
+
+def _defaults(
+    call: Call, behaviour: Behaviour, taken: list[tuple[str, Arg]], wanted: Iterable[str]
+) -> list[tuple[str, Arg]]:
+    found = []
+    for role in wanted:
+        if role in behaviour.defaults and all(role != other for other, _ in taken):
+            for typed in behaviour.defaults[role].split():
+                path = call.variable("HOME") + typed[1:] if typed.startswith("~/") else typed
+                if path == "-" or call.files.exists(path, call.cwd):
+                    found.append((role, call.argv[0].derive(path)))
+    return found
 
 
 def text_of(call: Call, path: str) -> Stream:
@@ -104,30 +129,27 @@ def names_in(call: Call, path: Arg) -> list[Arg]:
     return [path.derive(name) for name in call.files.sample(names, call.cwd) if name]
 
 
-def tree_of(call: Call, parsed: Parsed, behaviour: Behaviour, root: str) -> Tree | None:
-    """What a recursive program reaches under one of its operands."""
-    if not behaviour.recursive:
-        return None
-    if not behaviour.follows_links and not parsed.playing("exclude", "excludes", "include"):
-        return WHOLE_TREE
-    from cmdguard.programs.excludes import Filtered
-
-    return Filtered(call, parsed, behaviour, root)
-
-
 def accesses(
     call: Call, parsed: Parsed, behaviour: Behaviour, from_options: int
 ) -> Iterator[Effect]:
     transfers = bool(parsed.playing("destination", "into"))
+    walks = behaviour.recursive or bool(parsed.playing("exclude", "excludes"))
     for index, (role, path) in enumerate(parsed.roles):
-        kind = KINDS.get(role)
-        if kind is None or path in ("", "-") or (transfers and role in ("copy", "move")):
+        if path in ("", "-") or (transfers and role in ("copy", "move")):
             continue
-        recurses = index >= from_options and kind is not Kind.GIVE
-        tree = tree_of(call, parsed, behaviour, path) if recurses else None
-        yield call.access(kind, path, tree=tree)
+        if role == "folder":
+            yield MakeFolder(path)
+        elif role in _WALKED and walks and index >= from_options:
+            from cmdguard.programs.excludes import reach
+
+            if tree := reach(call, parsed, behaviour, path):
+                yield call.access(KINDS[role], path, tree=tree if behaviour.recursive else None)
+        elif role in KINDS:
+            yield call.access(KINDS[role], path)
         if role == "load":
             yield Load(path)
+        elif role == "create" and not call.files.exists(path, call.cwd):
+            yield MakeFile(path, "")
     if transfers:
         from cmdguard.programs.transfers import transfer
 
@@ -137,6 +159,4 @@ def accesses(
 def given(call: Call, words: Sequence[Arg]) -> Iterator[Effect]:
     """Words whose meaning is not known: each, or the value in `--option=value`, may be a file."""
     for word in words:
-        path = word.partition("=")[2] if word.startswith("-") else word
-        if path := path.removeprefix("@"):
-            yield call.access(Kind.GIVE, word.derive(path))
+        yield from [call.access(Kind.GIVE, path) for _, path in _marked("give", word) if path]

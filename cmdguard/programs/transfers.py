@@ -1,25 +1,148 @@
-"""Copies and moves: which new name each source gets."""
+"""Copies and moves: the name that each source gets, and what that overwrites."""
 
 from __future__ import annotations
 
-from cmdguard.model.access import Kind
-from cmdguard.programs.roles import KINDS, tree_of
+from itertools import islice
+
+from cmdguard.model.access import Kind, Tree
+from cmdguard.model.files import FOLDER, LINK, join
+from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT
+from cmdguard.programs.effects import MakeFile, MakeFolder, MakeLink
+from cmdguard.programs.excludes import reach
+from cmdguard.programs.roles import KINDS, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from cmdguard.model.files import Files
+    from cmdguard.model.values import Arg
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed
     from cmdguard.programs.program import Behaviour
 
+# How much of a copy is made visible to the rest of the command.
+_TEXTS_CARRIED = 8
+_NAMES_CARRIED = 500
+
+
+class _Arrivals(Tree):
+    """The files of a source tree, which overwrite their namesakes in the destination."""
+
+    def __init__(self, files: Files, source: str, taken: Tree) -> None:
+        self._files, self._source, self._taken = files, source, taken
+
+    def entries(self) -> Iterator[tuple[str, str]]:
+        taken = self._taken
+        for prefix, _, listing in self._files.walk(
+            self._source, taken.enters, follow=taken.follows_links
+        ):
+            for name, entry in listing.items():
+                if entry != FOLDER and taken.takes(prefix + name):
+                    yield prefix + name, entry
+
+    def members(self) -> Iterator[str]:
+        return (path for path, _ in self.entries())
+
+
+class _Extras(Tree):
+    """The files of a destination that a mirror deletes: those that its source lacks."""
+
+    def __init__(self, files: Files, source: str, taken: Tree) -> None:
+        self._files, self._source, self._taken = files, source, taken
+
+    def enters(self, folder: str) -> bool:
+        return self._taken.enters(folder)
+
+    def takes(self, file: str) -> bool:
+        return self._taken.takes(file) and not self._files.exists(file, self._source)
+
 
 def transfer(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterator[Effect]:
-    target = parsed.playing("destination", "into")[-1]
-    inside = parsed.playing("into") or call.files.is_folder(target, call.cwd)
-    for role, source in parsed.roles:
-        if role in ("copy", "move"):
-            name = target.derive(f"{target}/{source.rpartition('/')[2]}") if inside else target
-            tree = tree_of(call, parsed, behaviour, source)
-            yield call.access(KINDS[role], source, tree=tree, destination=name)
-            yield call.access(Kind.WRITE, name)
+    sources = [(KINDS[role], path) for role, path in parsed.roles if role in ("copy", "move")]
+    copier = _Copier(call, parsed, behaviour, len(sources))
+    for kind, source in sources:
+        yield from copier.bring(kind, source)
+
+
+class _Copier:
+    def __init__(self, call: Call, parsed: Parsed, behaviour: Behaviour, count: int) -> None:
+        self._call, self._parsed, self._behaviour = call, parsed, behaviour
+        self._writing = Kind.WRITE if behaviour.overwrites else Kind.CREATE
+        self._carries_text = count <= _TEXTS_CARRIED
+        self._target, self._uploads = self._located(parsed.playing("destination", "into")[-1])
+        self._into_folder = (
+            bool(parsed.playing("into"))
+            or count > 1
+            or self._target.rpartition("/")[2] in ("", ".", "..", "~")
+            or (not self._uploads and call.files.is_folder(self._target, call.cwd))
+        )
+
+    def _located(self, path: Arg) -> tuple[Arg, bool]:
+        """The path without its host, and whether it had one."""
+        host, colon, rest = path.partition(":")
+        if not (self._behaviour.remote and colon and "/" not in host):
+            return path, False
+        return path.derive(rest[2:].partition("/")[2] if rest.startswith("//") else rest), True
+
+    def bring(self, kind: Kind, typed: Arg) -> Iterator[Effect]:
+        call, recursive = self._call, self._behaviour.recursive
+        source, downloads = self._located(typed)
+        tree = reach(call, self._parsed, self._behaviour, source)
+        if downloads:
+            folder = recursive and source.rpartition("/")[2] in ("", ".")
+        else:
+            folder = call.files.is_folder(source, call.cwd)
+        if tree is None or (folder and not recursive):
+            return
+        tree = tree if recursive else None
+        name = self._new_name(source, folder)
+        leaves = self._uploads or name == "-"
+        if source not in ("", "-"):
+            destination = "" if leaves else name
+            yield call.access(kind, source, tree=tree, destination=destination, elsewhere=downloads)
+        if name == "-":
+            yield UNKNOWN_OUTPUT
+        elif self._uploads:
+            if name and not folder:
+                yield call.access(self._writing, name, elsewhere=True)
+        elif tree and folder:
+            root = UNKNOWN if downloads else call.files.resolve(source, call.cwd)
+            yield from self._folder(root, tree, name)
+        else:
+            yield call.access(self._writing, name)
+            yield from self._file(None if downloads else source, name)
+
+    def _new_name(self, source: Arg, folder: bool) -> Arg:
+        target, places = self._target, self._behaviour.places
+        base = source.rstrip("/").rpartition("/")[2]
+        if not folder:
+            inside = self._into_folder
+        elif base in ("", ".", "..") or places == "contents":
+            inside = False
+        elif places == "by-slash":
+            inside = not source.endswith("/")
+        else:
+            inside = self._uploads or self._call.files.is_folder(target, self._call.cwd)
+        return target.derive(join(target, base) if target else base) if inside else target
+
+    def _file(self, source: Arg | None, name: Arg) -> Iterator[Effect]:
+        call = self._call
+        if self._behaviour.overwrites or not call.files.exists(name, call.cwd):
+            text = text_of(call, source).text if source and self._carries_text else UNKNOWN
+            yield MakeFile(name, text if source == "-" else text.replace(SECRET, UNKNOWN))
+
+    def _folder(self, root: str, taken: Tree, name: Arg) -> Iterator[Effect]:
+        call, files = self._call, self._call.files
+        arrivals = _Arrivals(files, root, taken)
+        yield call.access(self._writing, name, tree=arrivals)
+        if self._behaviour.mirrors:
+            yield call.access(Kind.DELETE, name, tree=_Extras(files, root, taken))
+        yield MakeFolder(name)
+        for path, entry in islice(arrivals.entries(), _NAMES_CARRIED):
+            if entry == LINK:
+                yield MakeLink(
+                    join(name, path), files.link_target(files.resolve(path, root, follow=False))
+                )
+            else:
+                yield MakeFile(join(name, path), UNKNOWN)

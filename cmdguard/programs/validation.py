@@ -16,14 +16,17 @@ if TYPE_CHECKING:
     from cmdguard.programs.catalog import Catalog
     from cmdguard.programs.program import Table
 
-_TEXTS = ("aliases", "like", "syntax", "flags", "stops", "operands", "prints", "handler", "places")
-_SWITCHES = ("recursive", "follows_links", "overwrites", "remote", "elsewhere")
+_CHOICES = {
+    "places": ("inside", "contents", "by-slash"),
+    "matching": ("tar", "zip", "7z", "rsync", "aws"),
+}
+_TEXTS = ("aliases", "like", "syntax", "flags", "stops", "operands", "prints", "handler", *_CHOICES)
+_SWITCHES = ("recursive", "follows_links", "overwrites", "mirrors", "remote", "elsewhere")
 _TABLES = ("options", "becomes", "defaults", "examples", "files", "when")
 _TYPES: dict[str, type] = dict.fromkeys(_TEXTS, str)
 _TYPES |= dict.fromkeys(_SWITCHES, bool) | dict.fromkeys(_TABLES, dict)
 _TYPE_NAMES: dict[type, str] = {str: "a string", bool: "true or false", dict: "a table"}
 _SYNTAX = ("gnu", "in-order", "single-dash", "old-style", "local-options")
-_PLACES = ("inside", "contents", "by-slash")
 
 
 def problems(tables: Mapping[str, object], *, with_code: bool = False) -> list[tuple[str, str]]:
@@ -50,9 +53,9 @@ def _shape(table: object, keys: Collection[str]) -> Iterator[str]:
         elif not isinstance(value, _TYPES[key]):
             yield f"`{key}` must be {_TYPE_NAMES[_TYPES[key]]}"
         elif key == "when":
-            for changes in value.values():
+            for changes in table[key].values():
                 yield from _shape(changes, Behaviour._fields)
-        elif key in _TABLES and not all(isinstance(each, str) for each in value.values()):
+        elif key in _TABLES and not all(isinstance(each, str) for each in table[key].values()):
             yield f"each value in `{key}` must be a string"
 
 
@@ -86,8 +89,8 @@ def _behaviour(table: Table, with_code: bool) -> Iterator[str]:
     becomes = table.get("becomes", {})
     for role in (*becomes, *becomes.values(), *table.get("defaults", {})):
         yield from _one_of("role", role, ROLES)
-    if "places" in table:
-        yield from _one_of("value of `places`", table["places"], _PLACES)
+    for key in _CHOICES.keys() & table.keys():
+        yield from _one_of(f"value of `{key}`", table[key], _CHOICES[key])
     if "prints" in table and not (with_code and ":" in table["prints"]):
         yield from _one_of("value of `prints`", table["prints"], MODELS)
     if "handler" in table and not with_code:

@@ -1,0 +1,68 @@
+"""tar and unzip, whose operands are files on the disk or members of the archive."""
+
+from __future__ import annotations
+
+from cmdguard.model.access import Kind
+from cmdguard.model.files import join
+from cmdguard.programs.excludes import reach
+from cmdguard.programs.options import Parsed
+from cmdguard.programs.program import BLANK
+from cmdguard.programs.roles import names_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cmdguard.model.values import Arg
+    from cmdguard.programs.effects import Call, Effect
+
+
+def pack(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """`tar -c`. GNU tar applies an exclusion only to the operands after it."""
+    walk = BLANK.behaviour.replace(follows_links=parsed.has("-h"))
+    for inner, member, so_far in _members(call, parsed):
+        if tree := reach(call, so_far, walk, member):
+            recursing = None if parsed.has("--no-recursion") else tree
+            yield inner.access(Kind.COPY, member, tree=recursing)
+            if parsed.has("--remove-files"):
+                yield inner.access(Kind.DELETE, member, tree=recursing)
+
+
+def unpack(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """`tar -x`. What the archive holds is known only where members are named."""
+    for inner, member, _ in _members(call, parsed):
+        if parsed.has("-O", "--to-command"):
+            yield call.access(Kind.READ, member, elsewhere=True)
+        else:
+            yield inner.access(Kind.CREATE if parsed.has("-k") else Kind.WRITE, member)
+
+
+def unzip(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    folder = parsed.value("-d")
+    for member in parsed.operands[1:]:
+        if parsed.has("-p"):
+            yield call.access(Kind.READ, member, elsewhere=True)
+        else:
+            name = member.rpartition("/")[2] if parsed.has("-j") else member
+            path = member.derive(join(folder, name) if folder else name)
+            yield call.access(Kind.CREATE if parsed.has("-n") else Kind.WRITE, path)
+
+
+def _members(call: Call, parsed: Parsed) -> Iterator[tuple[Call, Arg, Parsed]]:
+    """Each name, with the folder that `-C` has led to and the exclusions given before it."""
+    words = [
+        (place, name, value)
+        for place, (name, value) in zip(parsed.places, parsed.options, strict=True)
+    ]
+    words += [(place, "", operand) for place, operand in enumerate(parsed.operands)]
+    inner, so_far = call, Parsed()
+    for _, name, value in sorted(words, key=lambda word: word[0]):
+        if value is None:
+            continue
+        if name == "-C":
+            inner = inner.replace(cwd=call.files.resolve(value, inner.cwd))
+        elif name in ("--exclude", "-X"):
+            so_far.add(name, value, "excludes" if name == "-X" else "exclude")
+        elif name in ("", "--add-file", "-T"):
+            for member in names_in(call, value) if name == "-T" else [value]:
+                yield inner, member, so_far

@@ -1,0 +1,76 @@
+"""Handlers for the few file utilities that roles cannot describe: tee, ln -s and chmod."""
+
+from __future__ import annotations
+
+import os
+
+from cmdguard.model.access import WHOLE_TREE, Kind
+from cmdguard.model.files import LINK, join
+from cmdguard.model.values import blurred
+from cmdguard.programs.effects import MakeFile, MakeLink
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.options import Parsed
+
+_OPEN_BITS = 0o027  # anything for others, or writing for the group
+
+
+def tee(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    text = call.stdin.text if call.stdin.exact else blurred(call.stdin.text)
+    for path in parsed.operands:
+        appends = parsed.has("-a") and call.files.exists(path, call.cwd)
+        before = call.files.read(path, call.cwd) if appends else ""
+        yield MakeFile(path, before + text)
+
+
+def symbolic_links(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """A link reveals nothing until it is read, and then it is resolved."""
+    files, cwd = call.files, call.cwd
+    targets = list(parsed.operands)
+    place = parsed.value("-t") or (targets.pop() if len(targets) > 1 else call.argv[0].derive("."))
+    replaces_link = (
+        parsed.has("-n") and files.entry(files.resolve(place, cwd, follow=False)) == LINK
+    )
+    inside = files.is_folder(place, cwd) and not (replaces_link or parsed.has("-T"))
+    for target in targets:
+        name = place.derive(join(place, os.path.basename(target.rstrip("/")))) if inside else place
+        taken = files.entry(files.resolve(name, cwd, follow=False)) is not None
+        if taken and not parsed.has("-f", "-b"):
+            continue
+        yield call.access(Kind.DELETE if taken else Kind.CREATE, name)
+        yield MakeLink(name, files.resolve(target, cwd) if parsed.has("-r") else target)
+
+
+def chmod(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    paths = list(parsed.operands)
+    if parsed.has("--reference"):
+        opens = True
+    else:
+        opens = bool(paths) and not parsed.has("removal") and _may_open(paths.pop(0))
+    tree = WHOLE_TREE if opens and parsed.has("-R") else None
+    for path in paths:
+        yield call.access(Kind.EDIT if opens else Kind.LIST, path, tree=tree)
+
+
+def _may_open(mode: str) -> bool:
+    """Whether a mode may let in anyone but the owner."""
+    if mode and not mode.strip("01234567"):
+        return bool(int(mode, 8) & _OPEN_BITS)
+    return any(_clause_opens(clause) for clause in mode.split(","))
+
+
+def _clause_opens(clause: str) -> bool:
+    actions = clause.lstrip("ugoa")
+    if set(clause.removesuffix(actions)) == {"u"}:
+        return False
+    granting = True
+    for char in actions:
+        if char in "+-=":
+            granting = char != "-"
+        elif granting and char not in "xXt":
+            return True
+    return False

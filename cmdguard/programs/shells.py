@@ -1,0 +1,46 @@
+"""Shells, which take their text from an argument, a file or their input."""
+
+from __future__ import annotations
+
+from cmdguard.model.access import Kind
+from cmdguard.model.trace import Doubt, Gap
+from cmdguard.model.values import NO_OUTPUT, UNKNOWN_OUTPUT, is_known
+from cmdguard.programs.effects import Load, Script, Setting, Shell
+from cmdguard.programs.roles import STANDARD_INPUT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.options import Parsed
+
+_SET_OPTIONS = {"-a": "allexport", "-e": "errexit", "-f": "noglob", "-v": "verbose", "-x": "xtrace"}
+
+
+def shell(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    options = [name for flag, name in _SET_OPTIONS.items() if parsed.has(flag)]
+    options += parsed.values("-o") + parsed.values("-O")
+    if call.name == "zsh":
+        options.append("globstar")
+    if call.name == "bash" and is_known(startup := call.variable("BASH_ENV")) and startup:
+        yield call.access(Kind.LOAD, call.argv[0].derive(startup))
+        yield Load(call.argv[0].derive(startup))
+    operands = parsed.operands[parsed.operands[:1] == ["-"] :]
+    if parsed.has("-c"):
+        if operands:
+            yield Shell(operands[0], operands[1:], options=options)
+    elif operands and not parsed.has("-s") and operands[0] not in STANDARD_INPUT:
+        yield Script(operands[0], operands[1:], options=options)
+    elif call.piped:
+        arguments = [call.argv[0], *operands] if parsed.has("-s") else operands
+        text = call.argv[0].derive(call.stdin.text)
+        yield Shell(text, arguments, Setting(stdin=NO_OUTPUT), options)
+
+
+def foreign_shell(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """fish, csh and the like are not bash, so their text is only searched."""
+    scripts = [call.files.read(path, call.cwd) for path in parsed.playing("read")]
+    for text in parsed.values("-c") or scripts or [call.stdin.text]:
+        yield Gap(Doubt.FOREIGN, f"it is {call.name} code", text, call.cwd, call.argv[-1].span)
+    yield UNKNOWN_OUTPUT

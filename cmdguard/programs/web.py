@@ -1,0 +1,58 @@
+"""The files that HTTP clients name inside their arguments."""
+
+from __future__ import annotations
+
+from cmdguard.model.access import Kind
+from cmdguard.model.files import join
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cmdguard.model.values import Arg
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.options import Parsed
+
+
+def curl(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    sent = [path for field in parsed.values("-F") for path in _form_files(field)]
+    for field in parsed.values("--data-urlencode"):
+        name, at, path = field.partition("@")
+        if at and "=" not in name:
+            sent.append(field.derive(path))
+    for upload in parsed.values("-T"):
+        several = upload.startswith("{") and upload.endswith("}")
+        sent += map(upload.derive, upload[1:-1].split(",") if several else [upload])
+    yield from [call.access(Kind.COPY, path) for path in sent if path not in ("", "-", ".")]
+    if parsed.has("-O"):
+        yield from _downloads(call, parsed, Kind.WRITE, parsed.value("--output-dir"))
+
+
+def _form_files(field: Arg) -> list[Arg]:
+    """`name=@one,two;type=text/plain` uploads files, and `name=<file` a file's text."""
+    content = field.partition("=")[2]
+    if not content.startswith(("@", "<")):
+        return []
+    return [field.derive(part.partition(";")[0].strip('"')) for part in content[1:].split(",")]
+
+
+def wget(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """Unless it is told to update a file, wget picks a new name where one is taken."""
+    if not parsed.has("-O", "--spider"):
+        kind = Kind.WRITE if parsed.has("-N", "-c") else Kind.CREATE
+        yield from _downloads(call, parsed, kind, parsed.value("-P"))
+
+
+def _downloads(call: Call, parsed: Parsed, kind: Kind, folder: str | None) -> Iterator[Effect]:
+    for url in parsed.playing("url"):
+        path = url.partition("?")[0].split("://")[-1].partition("/")[2]
+        if name := path.rpartition("/")[2]:
+            yield call.access(kind, url.derive(join(folder, name) if folder else name))
+
+
+def httpie(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """Request items: `@file`, `field@file`, `field=@file`, `field:=@file` and `Header:@file`."""
+    for item in parsed.operands:
+        name, at, path = item.partition("@")
+        if at and not any(mark in name.rstrip(":=") for mark in ":=/"):
+            yield call.access(Kind.COPY, item.derive(path.partition(";")[0]))
