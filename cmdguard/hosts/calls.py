@@ -25,6 +25,7 @@ class Shape(Record):
     subject: tuple[str, ...]
     folder: str = ""  # where it runs, if not in the agent's directory
     content: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()
     glob: str = ""
 
     def request(self, arguments: Mapping[str, Any], cwd: str) -> Request:
@@ -39,6 +40,7 @@ class Shape(Record):
             self.tool,
             glob=text(arguments, self.glob),
             content=text(arguments, *self.content),
+            replaced=text(arguments, *self.replaced),
         )
 
     def changes(self, request: Request, narrowed: Request) -> dict[str, str]:

@@ -8,6 +8,7 @@ from cmdguard.model.findings import Tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cmdguard.engine import Guard
     from cmdguard.hosts.event import Answer, Mask, Payload
     from cmdguard.model.findings import Request
 
@@ -17,7 +18,7 @@ SHAPES = {
     "PowerShell": Shape(Tool.POWERSHELL, ("command",)),
     "Read": Shape(Tool.READ, ("file_path",)),
     "Write": Shape(Tool.WRITE, ("file_path",), content=("content",)),
-    "Edit": Shape(Tool.EDIT, ("file_path",), content=("new_string",)),
+    "Edit": Shape(Tool.EDIT, ("file_path",), content=("new_string",), replaced=("old_string",)),
     "NotebookEdit": Shape(Tool.EDIT, ("notebook_path",), content=("new_source",)),
     "Grep": Shape(Tool.GREP, ("path",), glob="glob"),
     "Glob": Shape(Tool.GLOB, ("pattern",), folder="path"),
@@ -72,3 +73,19 @@ class Claude(Event):
         output = self.payload.get("tool_response")
         shown = masked(output, mask)
         return None if shown == output else _about("PostToolUse", updatedToolOutput=shown)
+
+    def remind(self, guard: Guard) -> Answer | None:
+        from cmdguard.hosts.sandbox import warning
+
+        message = warning(guard.policy(self.cwd).start, self.environ, self._process())
+        return {"systemMessage": message} if message else None
+
+    def note_start(self) -> None:
+        from cmdguard.hosts.sandbox import note_start
+
+        if self.text("source") in ("startup", "resume"):
+            note_start(self._process())
+
+    def _process(self) -> str:
+        """The sandbox is set up once for a process, which outlives `/clear` and its session."""
+        return self.environ.get("CLAUDE_PID") or self.session

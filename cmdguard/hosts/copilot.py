@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 _PATH = ("path", "file_path")
 _READ = Shape(Tool.READ, _PATH)
 _WRITE = Shape(Tool.WRITE, _PATH, content=("file_text", "content"))
-_EDIT = Shape(Tool.EDIT, _PATH, content=("new_str", "new_string"))
+_EDIT = Shape(
+    Tool.EDIT, _PATH, content=("new_str", "new_string"), replaced=("old_str", "old_string")
+)
 SHAPES = claude.SHAPES | {
     "bash": claude.SHAPES["Bash"],
     "powershell": claude.SHAPES["PowerShell"],

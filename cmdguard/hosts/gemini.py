@@ -15,7 +15,7 @@ SHAPES = {
     "run_shell_command": Shape(Tool.BASH, ("command",), folder="dir_path"),
     "read_file": Shape(Tool.READ, ("file_path",)),
     "write_file": Shape(Tool.WRITE, ("file_path",), content=("content",)),
-    "replace": Shape(Tool.EDIT, ("file_path",), content=("new_string",)),
+    "replace": Shape(Tool.EDIT, ("file_path",), content=("new_string",), replaced=("old_string",)),
     "glob": Shape(Tool.GLOB, ("pattern",), folder="dir_path"),
     "list_directory": Shape(Tool.GLOB, ("dir_path",)),
 }

@@ -1,0 +1,14 @@
+"""`cmdguard hook`, for the help text. Agents reach the hook without loading click."""
+
+import click
+
+from cmdguard.hosts.hook import main
+
+
+@click.command("hook")
+def command() -> int:
+    """Answer one hook payload on standard input.
+
+    The payload tells which agent and which event it is. `cmdguard init` registers this.
+    """
+    return main()

@@ -1,0 +1,133 @@
+"""`cmdguard init`."""
+
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from cmdguard.cli.setting_up import (
+    agent_option,
+    current_place,
+    dry_run_option,
+    line,
+    short,
+    show_changes,
+    some_of,
+    user_errors,
+)
+from cmdguard.engine import Guard, Setup
+from cmdguard.install.agents import AGENTS, CLAUDE, GEMINI, Agent
+from cmdguard.install.health import examine
+from cmdguard.install.ledger import Ledger
+from cmdguard.install.place import Place
+from cmdguard.install.register import Scope, register
+from cmdguard.install.report import mode_of
+from cmdguard.install.starters import POLICY, STARTERS, add_starters, option_line, set_option
+from cmdguard.model.limits import LimitError
+from cmdguard.model.places import config_folder
+from cmdguard.policy.formats import OPTIONAL_IGNORE_FILES
+from cmdguard.policy.policy import Policy
+
+Options = dict[str, bool | list[str]]
+
+_MODES = click.Choice(["manual", "gitignore"])
+
+
+@click.command("init")
+@agent_option
+@click.option("--user", is_flag=True, help="Guard all your projects, not only this one.")
+@click.option("--team", is_flag=True, help="Write settings to commit, for every teammate.")
+@click.option("--mode", type=_MODES, help="`gitignore` also protects whatever git ignores.")
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
+@dry_run_option
+def command(
+    names: Sequence[str], user: bool, team: bool, mode: str | None, yes: bool, dry_run: bool
+) -> None:
+    """Register the hook with the coding agents in use."""
+    if user and team:
+        raise click.UsageError("--user and --team exclude each other.")
+    scope = Scope.USER if user else Scope.TEAM if team else Scope.PROJECT
+    asking = not yes and sys.stdin.isatty() and sys.stdout.isatty()
+    with user_errors():
+        place = current_place()
+        if not user and Path.home().resolve().is_relative_to(place.root):
+            raise click.UsageError("Run this in a project, or with --user to guard all of them.")
+        agents = _agents(names, place)
+        ledger = Ledger(place.environ)
+        for agent in agents:
+            register(ledger, place, agent, scope)
+        line(f"Agents: {', '.join(agent.title for agent in agents)}")
+        _plan_policy(ledger, place, scope, mode, asking)
+        changing = show_changes(ledger, place)
+        if dry_run or (changing and asking and not click.confirm("Go ahead?", default=True)):
+            line("Nothing was changed.")
+            return
+        ledger.apply()
+        line("Done." if changing else "Already set up.")
+        for step in _steps_left(agents, place, scope, ledger):
+            line(f"- {step}")
+
+
+def _agents(names: Sequence[str], place: Place) -> list[Agent]:
+    if names:
+        return [agent for name, agent in AGENTS.items() if name in names]
+    return [each for each in AGENTS.values() if each.in_use(place.root, place.environ)] or [CLAUDE]
+
+
+def _plan_policy(
+    ledger: Ledger, place: Place, scope: Scope, mode: str | None, asking: bool
+) -> None:
+    policy = Guard(Setup(place.environ)).policy(str(place.root))
+    if asking and not mode:
+        line("manual: protect the built-in list of secrets, and what .cmdguardignore names.")
+        line("gitignore: also protect whatever git ignores.")
+        mode = click.prompt("Mode", type=_MODES, default=mode_of(policy))
+    options: Options = {"gitignore": mode == "gitignore"} if mode else {}
+    folder = Path(config_folder(place.environ))
+    if scope is not Scope.USER:
+        folder = place.root
+        add_starters(ledger, place.root)
+        options |= _offer_ignore_files(policy, asking)
+        _preview(place, options)
+    for name, value in options.items():
+        set_option(ledger, folder / POLICY, name, value)
+
+
+def _offer_ignore_files(policy: Policy, asking: bool) -> Options:
+    present = [name for name in OPTIONAL_IGNORE_FILES if Path(policy.root, name).is_file()]
+    read = {Path(file.path).name for file in policy.sources}
+    unread = some_of([name for name in present if name not in read])
+    if unread and asking and click.confirm(f"Apply {unread} to every agent?", default=True):
+        return {"ignore_files": present}
+    if unread:
+        line(f"To apply {unread} to every agent, put in {POLICY}: ignore_files = {present}")
+    return {}
+
+
+def _preview(place: Place, options: Options) -> None:
+    """Shows what would be protected, by trying the options as one more layer."""
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Path(folder, POLICY)
+        trial.write_text("".join(option_line(name, value) for name, value in options.items()))
+        guard = Guard(Setup(place.environ, config=str(trial)))
+        try:
+            names = sorted(short(path, place) for path, _ in guard.protected_files(str(place.root)))
+        except LimitError as error:
+            names = [f"not listed, since the project has {error}"]
+    line(f"Protected here: {some_of(names) or 'no file yet'}")
+
+
+def _steps_left(
+    agents: Sequence[Agent], place: Place, scope: Scope, ledger: Ledger
+) -> Iterator[str]:
+    for agent in agents:
+        health = examine(agent, place, place.root, ledger)
+        for problem in health.problems if health else ():
+            yield f"{agent.title}: {problem.text} {problem.cure}"
+    if GEMINI in agents and scope is not Scope.USER:
+        yield f"{GEMINI.title}: Start it in the project's root. For subfolders too, add --user."
+    if scope is Scope.TEAM:
+        yield f"Commit {', '.join([*(agent.shared_file for agent in agents), *STARTERS])}."
+    yield "Restart agents that are running. `cmdguard status` shows that the guard is on."

@@ -1,0 +1,104 @@
+"""`cmdguard status`."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cmdguard.cli.setting_up import current_place, line, short, some_of, user_errors
+from cmdguard.cli.terminal import paint, say
+from cmdguard.engine import Guard, Setup
+from cmdguard.install.place import Place
+from cmdguard.install.report import Report, survey
+from cmdguard.install.switches import Problem
+from cmdguard.policy.exemptions import Exemption
+
+_UNPROTECTED = 1
+_SYNC = {"unused": "not in use", "stale": "out of date", "current": "up to date"}
+
+
+@click.command("status")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+def command(as_json: bool) -> int:
+    """Show the policy, and prove that each agent is guarded.
+
+    Each registered hook is run on a dummy secret. Exits 1 when the project is unprotected.
+    """
+    with user_errors():
+        place = current_place()
+        report = survey(Guard(Setup(place.environ)), place, Path.cwd())
+    if as_json:
+        say(json.dumps(_as_data(report), indent=2))
+    else:
+        _show(report, place)
+    return 0 if report.guarded else _UNPROTECTED
+
+
+def _show(report: Report, place: Place) -> None:
+    for label, text in _facts(report, place):
+        line(f"{label:13}{text}")
+    _show_problems(report.problems)
+    line("")
+    for health in report.agents:
+        files = ", ".join(short(path, place) for path in health.files)
+        state = "blocks" if health.blocks else "NOT GUARDED"
+        line(f"{health.agent.title:13}{state}{f' ({files})' if files else ''}")
+        _show_problems(health.problems)
+    verdict, colour = ("The guard is on.", "green") if report.guarded else ("Unprotected.", "red")
+    say(paint(verdict, colour, bold=True))
+
+
+def _facts(report: Report, place: Place) -> Iterator[tuple[str, str]]:
+    yield "Project", str(report.root)
+    sources = [
+        layer if layer == "built-in" else short(path, place) for path, layer in report.sources
+    ]
+    yield "Policy", f"{', '.join(sources)} ({report.mode} mode)"
+    count = len(report.protected)
+    yield "Protected", f"{count:,} file{'s' * (count != 1)}" + " (`cmdguard ls`)" * bool(count)
+    if report.tracked:
+        yield "In git", some_of(report.tracked)
+    yield "Exemptions", some_of([_describe(each, place) for each in report.exemptions]) or "none"
+    if report.pending_trust:
+        yield "Not trusted", some_of([short(path, place) for path in report.pending_trust])
+    yield "Sandbox sync", _SYNC.get(report.sync, report.sync)
+
+
+def _describe(exemption: Exemption, place: Place) -> str:
+    until = time.strftime("%a %H:%M", time.localtime(exemption.expires))
+    session = f" in session {exemption.session}" if exemption.session else ""
+    return f"{short(exemption.target, place)}{session} until {until}"
+
+
+def _show_problems(problems: Sequence[Problem]) -> None:
+    for problem in problems:
+        line(f"  {'problem' if problem.unprotected else 'warning'}: {problem.text}")
+        line(f"           {problem.cure}")
+
+
+def _as_data(report: Report) -> dict[str, Any]:
+    return {
+        "protected": report.guarded,
+        "project": str(report.root),
+        "mode": report.mode,
+        "sources": [{"file": path, "layer": layer} for path, layer in report.sources],
+        "protected_files": len(report.protected),
+        "tracked": report.tracked,
+        "exemptions": [vars(exemption) for exemption in report.exemptions],
+        "pending_trust": report.pending_trust,
+        "sync": report.sync,
+        "problems": [asdict(problem) for problem in report.problems],
+        "agents": [
+            {
+                "name": health.agent.name,
+                "files": [str(path) for path in health.files],
+                "blocks": health.blocks,
+                "problems": [asdict(problem) for problem in health.problems],
+            }
+            for health in report.agents
+        ],
+    }

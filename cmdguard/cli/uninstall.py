@@ -1,0 +1,46 @@
+"""`cmdguard uninstall`."""
+
+from collections.abc import Sequence
+
+import click
+
+from cmdguard.cli.setting_up import (
+    agent_option,
+    current_place,
+    dry_run_option,
+    line,
+    show_changes,
+    user_errors,
+)
+from cmdguard.hosts.sandbox import Exports
+from cmdguard.install.agents import AGENTS, CLAUDE
+from cmdguard.install.commands import MARK
+from cmdguard.install.ledger import Ledger
+from cmdguard.install.removal import remove_from_project, remove_from_user
+
+
+@click.command("uninstall")
+@agent_option
+@click.option("--user", is_flag=True, help="Undo `init --user`, and leave this project alone.")
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # as for `init`
+@dry_run_option
+def command(names: Sequence[str], user: bool, dry_run: bool) -> None:
+    """Remove what `init` and `sync` added.
+
+    Other settings and hooks stay, and so does a starter file that you have edited.
+    """
+    agents = [agent for name, agent in AGENTS.items() if name in names or not names]
+    with user_errors():
+        place = current_place()
+        ledger = Ledger(place.environ)
+        (remove_from_user if user else remove_from_project)(ledger, place, agents)
+        if not show_changes(ledger, place):
+            line("There is nothing to remove.")
+        if dry_run:
+            line("Nothing was changed.")
+            return
+        ledger.apply()
+        if not user and CLAUDE in agents:
+            Exports(place.environ).forget(str(place.root))
+        if any(MARK in (ledger.read(agent.user_path(place.environ)) or "") for agent in agents):
+            line("The hook is still in your user settings: `cmdguard uninstall --user` removes it.")

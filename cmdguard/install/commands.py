@@ -1,0 +1,76 @@
+"""The shell commands that are registered as the hook.
+
+A direct command names this machine's interpreter, and goes only into personal files. A portable one
+is the same on every machine: it runs the launcher that `init` left there, or `cmdguard` from PATH.
+"""
+
+import json
+import re
+import shlex
+import site
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from cmdguard.install import origin
+from cmdguard.install.agents import Agent, Hook
+from cmdguard.model.places import PACKAGE, state_folder
+
+MARK = " # added by cmdguard init"
+# `-m cmdguard` would spend milliseconds on importing runpy.
+_START = "import sys; from cmdguard.__main__ import main; sys.exit(main())"
+_SEARCH = 'PATH="${XDG_STATE_HOME:-$HOME/.local/state}/cmdguard/bin:$PATH:$HOME/.local/bin"'
+_SOURCE = r"[\w.:/@+~%-]+"  # needs no quoting, whoever wrote it
+
+
+def direct(agent: Agent) -> str:
+    return _for(agent, _run_this_install())
+
+
+def portable(agent: Agent, hook: Hook, source: str) -> str:
+    """Where cmdguard is missing, this reminds the user and lets the call run."""
+    known = re.fullmatch(_SOURCE, source)
+    how = f"Install it with: pipx install {source}" if known else "Install it from its repository."
+    reminder = f"cmdguard is not installed, so nothing keeps the agent from your secrets. {how}"
+    answer = json.dumps({"systemMessage": reminder} if hook.on_prompt and agent.nested else {})
+    run = _or_block("PYTHONPATH= cmdguard hook", how)
+    remind = f"cat >/dev/null; echo {shlex.quote(reminder)} >&2; echo {shlex.quote(answer)}"
+    return _for(
+        agent, f"{_SEARCH}; if command -v cmdguard >/dev/null; then {run}; else {remind}; fi"
+    )
+
+
+def source_in(command: str) -> str:
+    """The source that a portable command names."""
+    found = re.search(f"pipx install ({_SOURCE})", command)
+    return found[1] if found else ""
+
+
+def is_portable(command: str, agent: Agent, hook: Hook) -> bool:
+    return command == portable(agent, hook, source_in(command))
+
+
+def launcher_path(environ: Mapping[str, str]) -> Path:
+    return Path(state_folder(environ), "bin", "cmdguard")
+
+
+def launcher_text() -> str:
+    return f"#!/bin/sh\n{_run_this_install()}\n"
+
+
+def _run_this_install() -> str:
+    # -I would also hide the user's own site-packages; -EP shuts out the project and PYTHONPATH.
+    isolation = "-EP" if PACKAGE.startswith(site.getusersitepackages()) else "-I"
+    reinstall = origin.reinstall_command()
+    cure = f"Run: {reinstall}" if reinstall else "Install it again, then run: cmdguard init"
+    return _or_block(shlex.join([sys.executable, isolation, "-c", _START, "hook"]), cure)
+
+
+def _or_block(command: str, cure: str) -> str:
+    """Any failure becomes exit status 2. The hook's own status 2 has given its reason."""
+    message = shlex.quote(f"cmdguard cannot start, so this is blocked. {cure}")
+    return f"{command} || {{ [ $? = 2 ] || echo {message} >&2; exit 2; }}"
+
+
+def _for(agent: Agent, script: str) -> str:
+    return (f"sh -c {shlex.quote(script)}" if agent.any_shell else script) + MARK

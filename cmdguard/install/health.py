@@ -1,0 +1,100 @@
+"""Whether one agent is really guarded here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cmdguard.install import commands, probe
+from cmdguard.install.agents import CLAUDE, GEMINI, Agent
+from cmdguard.install.entries import Entry, entries
+from cmdguard.install.errors import InstallError
+from cmdguard.install.ledger import Addition, Ledger
+from cmdguard.install.place import Place, settings_of
+from cmdguard.install.switches import Problem, obstacles
+
+
+@dataclass(frozen=True)
+class Health:
+    agent: Agent
+    files: list[Path]  # that register the hook
+    blocks: bool
+    problems: list[Problem]
+
+
+def examine(agent: Agent, place: Place, cwd: Path, ledger: Ledger) -> Health | None:
+    """None for an agent that is neither in use nor registered."""
+    paths = list(dict.fromkeys([*agent.project_paths(place.root), agent.user_path(place.environ)]))
+    expected = any(ledger.additions.get(str(path), Addition()).commands for path in paths)
+    try:
+        found = {path: _registered(agent, path, ledger) for path in paths}
+        checks = {
+            path: list(_problems(agent, place, cwd, path, each, ledger))
+            for path, each in found.items()
+            if each
+        }
+    except InstallError as error:
+        return Health(agent, [], False, [Problem(str(error), "Then run `cmdguard init`.")])
+    if not checks:
+        cure = f"Run `cmdguard init --agent {agent.name}`."
+        missing = Problem("The hook is not registered.", cure, unprotected=expected)
+        shown = expected or agent.in_use(place.root, place.environ)
+        return Health(agent, [], False, [missing]) if shown else None
+    blocks = any(not any(each.unprotected for each in problems) for problems in checks.values())
+    problems = [each for problems in checks.values() for each in problems]
+    if blocks:
+        problems = [Problem(each.text, each.cure, unprotected=False) for each in problems]
+    return Health(agent, list(checks), blocks, list(dict.fromkeys(problems)))
+
+
+def _registered(agent: Agent, path: Path, ledger: Ledger) -> list[Entry]:
+    settings = settings_of(agent, path, ledger)
+    return entries(agent, settings) or (_of_plugin(settings.get("enabledPlugins")))
+
+
+def _of_plugin(plugins: object) -> list[Entry]:
+    """The plugin's entries are the portable ones."""
+    enabled = [name for name, on in plugins.items() if on] if isinstance(plugins, dict) else []
+    if not any(name.startswith("cmdguard@") for name in enabled):
+        return []
+    found = []
+    for hook in CLAUDE.hooks:
+        command = commands.portable(CLAUDE, hook, "")
+        group = CLAUDE.entry(hook, command)
+        found.append(Entry(hook.event, (0, 0), group, group["hooks"][0], command))
+    return found
+
+
+def _problems(
+    agent: Agent, place: Place, cwd: Path, path: Path, found: Sequence[Entry], ledger: Ledger
+) -> Iterator[Problem]:
+    personal = path == agent.user_path(place.environ)
+    cure = f"Run `cmdguard init --agent {agent.name}{' --user' * personal}`."
+    guard, *others = agent.hooks
+    guarding = [entry for entry in found if entry.event == guard.event]
+    if not any(entry.group.get("matcher", "") in ("", "*", ".*") for entry in guarding):
+        yield Problem(f"{path} does not send every tool call to the hook.", cure)
+    for hook in others:
+        if not any(entry.event == hook.event for entry in found):
+            yield Problem(f"{path} has no entry for {hook.event}.", cure, unprotected=False)
+    for entry in guarding:
+        if gone := probe.missing_interpreter(entry.command):
+            yield Problem(f"The hook's interpreter {gone} has moved or is gone.", cure)
+        elif not personal and not _may_run(entry.command, agent, path, ledger):
+            yield Problem(f"{path} has a hook command that `init` did not write here.", cure)
+        elif failure := probe.failure(agent, entry.command, place.environ):
+            yield Problem(f"The hook {failure}.", cure)
+    if agent in (CLAUDE, GEMINI) and path == place.root / agent.shared_file and cwd != place.root:
+        local = agent.local_file and _registered(agent, place.root / agent.local_file, ledger)
+        if not local:
+            yield Problem(
+                f"Started in a subfolder, {agent.title} does not read {path}.",
+                f"Start it in {place.root}, or run `cmdguard init --agent {agent.name} --user`.",
+            )
+    yield from obstacles(agent, place, path, found)
+
+
+def _may_run(command: str, agent: Agent, path: Path, ledger: Ledger) -> bool:
+    """A project's settings may come from anyone, and `status` must not run their code."""
+    written = ledger.additions.get(str(path), Addition()).commands
+    known = ("cmdguard hook", commands.direct(agent), *written)
+    return command in known or commands.is_portable(command, agent, agent.hooks[0])

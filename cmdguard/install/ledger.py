@@ -1,0 +1,98 @@
+"""What `init` and `sync` added to which file, so that exactly that can be removed again."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cmdguard.install.errors import InstallError
+from cmdguard.install.plan import BOM, Plan
+from cmdguard.install.settings import Settings
+from cmdguard.model.places import state_folder
+
+FORMAT = 1
+
+
+@dataclass
+class Addition:
+    existed: bool = False
+    folders: list[str] = field(default_factory=list)  # made to hold the file
+    kept: list[list[str]] = field(default_factory=list)  # JSON containers that were there, empty
+    commands: list[str] = field(default_factory=list)  # of the hooks
+    texts: list[str] = field(default_factory=list)  # put into a file that is not JSON
+
+
+class Ledger(Plan):
+    """A plan that remembers what it adds."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        super().__init__()
+        self.path = Path(state_folder(environ), "installed.json")
+        self.additions = self._load()
+
+    def addition(self, path: Path) -> Addition:
+        """The record for a file that is about to be added to."""
+        if str(path) not in self.additions or self.read(path) is None:
+            missing = [str(folder) for folder in path.parents if not folder.exists()]
+            self.additions[str(path)] = Addition(self.read(path) is not None, missing)
+        return self.additions[str(path)]
+
+    def append(self, settings: Settings, keys: tuple[str, ...], *values: object) -> None:
+        kept = self.addition(settings.path).kept
+        ways = [list(keys[: depth + 1]) for depth in range(len(keys))]
+        kept += [way for way in ways if settings.get(*way) in ([], {}) and way not in kept]
+        settings.append(keys, *values)
+        self.write(settings.path, settings.text)
+
+    def take_out(self, settings: Settings, keys: list[str | int], bare: object = None) -> None:
+        """Removes a value, and with the last one a file that had nothing but `bare` besides."""
+        addition = self.additions.get(str(settings.path), Addition())
+        settings.remove(keys, addition.kept)
+        spent = settings.get() in ({}, bare) and not addition.existed
+        self.write(settings.path, None if spent else settings.text)
+
+    def add_text(self, path: Path, text: str, *, first: bool = False) -> None:
+        old = self.read(path) or ""
+        if not first and old and not old.endswith("\n"):
+            text = "\n" + text
+        if "\r\n" in old:
+            text = text.replace("\n", "\r\n")
+        self.addition(path).texts.append(text)
+        mark = BOM if old.startswith(BOM) else ""
+        self.write(path, mark + text + old.removeprefix(mark) if first else old + text)
+
+    def take_text_out(self, path: Path, starting: str = "") -> None:
+        addition, text = self.additions.get(str(path)), self.read(path)
+        if not addition or text is None:
+            return
+        for added in [each for each in reversed(addition.texts) if each.startswith(starting)]:
+            ended_a_line = added.startswith(("\n", "\r")) and not text.endswith(added)
+            text = text.replace(added.lstrip() if ended_a_line else added, "", 1)
+            addition.texts.remove(added)
+        self.write(path, text if text or addition.existed else None)
+
+    def forget(self, path: Path) -> None:
+        for folder in self.additions.pop(str(path), Addition()).folders:
+            self.remove_folder(Path(folder))
+
+    def apply(self) -> None:
+        files = {path: asdict(addition) for path, addition in self.additions.items()}
+        text = json.dumps({"format": FORMAT, "files": files}, indent=2) + "\n"
+        # Written first: a record of what was not added is harmless, and the reverse is not.
+        record = Plan()
+        record.write(self.path, text if files else None)
+        record.apply()
+        super().apply()
+
+    def _load(self) -> dict[str, Addition]:
+        text = self.read(self.path)
+        try:
+            data: Any = json.loads(text) if text else {"format": FORMAT, "files": {}}
+            if data["format"] != FORMAT:
+                raise InstallError(
+                    f"{self.path} was written by a newer cmdguard. Upgrade this one."
+                )
+            return {path: Addition(**fields) for path, fields in data["files"].items()}
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise InstallError(f"{self.path} is damaged. Delete it and try again.") from None

@@ -1,0 +1,40 @@
+"""The project and the user that a set-up is about."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cmdguard.install.agents import Agent
+from cmdguard.install.ledger import Ledger
+from cmdguard.install.plan import Plan
+from cmdguard.install.settings import Settings
+from cmdguard.model.disk import Disk
+
+
+@dataclass(frozen=True)
+class Place:
+    root: Path
+    environ: Mapping[str, str]
+
+    def git(self, *query: str) -> str:
+        return (Disk().git(str(self.root), *query) or "").removesuffix("\n")
+
+    def tracks(self, path: Path) -> bool:
+        return bool(self.git("ls-files", "--", f":(literal){path}"))
+
+    def exclude_file(self) -> Path | None:
+        """Where git keeps this clone's own ignore patterns, if this is a clone."""
+        found = self.git("rev-parse", "--git-path", "info/exclude")
+        return (self.root / found).resolve() if found else None
+
+    def keep_out_of_git(self, ledger: Ledger, path: Path) -> None:
+        exclude, name = self.exclude_file(), path.relative_to(self.root)
+        line = f"**/{name}\n"
+        if not exclude or self.git("check-ignore", "--no-index", str(name)):
+            return
+        if line not in (ledger.read(exclude) or ""):
+            ledger.add_text(exclude, line)
+
+
+def settings_of(agent: Agent, path: Path, plan: Plan) -> Settings:
+    return Settings(path, plan.read(path), agent.tolerated)

@@ -1,0 +1,62 @@
+"""Changes are planned in full first, so one bad file stops them all and a dry run is free."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from cmdguard.install.errors import InstallError
+from cmdguard.model.storage import write_atomically
+
+BOM = "\ufeff"
+
+
+def read_text(path: Path) -> str | None:
+    """A file's exact text, with any byte order mark and carriage returns; None if it is absent."""
+    if not path.exists():
+        return None
+    if not path.is_file():
+        raise InstallError(f"{path} is not a regular file.")
+    try:
+        return path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise InstallError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise InstallError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+class Plan:
+    def __init__(self) -> None:
+        self._texts: dict[Path, str | None] = {}  # None deletes
+        self._folders: list[Path] = []  # to remove, if they end up empty
+
+    def read(self, path: Path) -> str | None:
+        return self._texts[path] if path in self._texts else read_text(path)
+
+    def write(self, path: Path, text: str | None) -> None:
+        self._texts[path] = text
+
+    def remove_folder(self, path: Path) -> None:
+        self._folders.append(path)
+
+    def changes(self) -> dict[Path, str]:
+        """Each file that would differ, with "create", "change" or "delete"."""
+        return {
+            path: "delete" if text is None else "change" if path.exists() else "create"
+            for path, text in self._texts.items()
+            if text != read_text(path)
+        }
+
+    def apply(self) -> None:
+        for path in self.changes():
+            text = self._texts[path]
+            try:
+                if text is None:
+                    path.unlink()
+                else:
+                    mode = 0o755 if text.startswith("#!") else 0o644
+                    write_atomically(str(path), os.fsencode(text), mode)
+            except OSError as error:
+                raise InstallError(f"{path} cannot be written: {error.strerror}.") from None
+        for folder in sorted(self._folders, reverse=True):
+            with contextlib.suppress(OSError):
+                folder.rmdir()

@@ -1,0 +1,47 @@
+"""Keeps the deny list of Claude Code's sandbox in step with the policy."""
+
+from dataclasses import dataclass
+
+from cmdguard.hosts.sandbox import KEYS, SETTINGS, Exports, is_stale, wanted_entries
+from cmdguard.install.agents import CLAUDE
+from cmdguard.install.ledger import Ledger
+from cmdguard.install.place import Place, settings_of
+from cmdguard.install.plan import Plan
+
+
+@dataclass(frozen=True)
+class Sync:
+    added: list[str]
+    removed: list[str]
+    written: list[str]  # every entry that is then cmdguard's
+
+
+def plan_sync(ledger: Ledger, place: Place, wanted: list[str]) -> Sync:
+    settings = settings_of(CLAUDE, place.root / SETTINGS, ledger)
+    export = Exports(place.environ).of(str(place.root))
+    present = settings.items(*KEYS)
+    ours = [entry for entry in export.entries if entry in present] if export else []
+    added = [entry for entry in wanted if entry not in present]
+    removed = [entry for entry in ours if entry not in wanted]
+    if added:
+        ledger.append(settings, KEYS, *added)
+        place.keep_out_of_git(ledger, settings.path)
+    for index in sorted(map(present.index, removed), reverse=True):
+        ledger.take_out(settings, [*KEYS, index])
+    return Sync(added, removed, [entry for entry in ours if entry in wanted] + added)
+
+
+def sync_state(place: Place) -> str:
+    """One of "unused", "stale" and "current"."""
+    export = Exports(place.environ).of(str(place.root))
+    if not export:
+        return "unused"
+    present = settings_of(CLAUDE, place.root / SETTINGS, Plan()).items(*KEYS)
+    wanted = wanted_entries(str(place.root), place.environ)
+    return "stale" if is_stale(export, wanted, present) else "current"
+
+
+def sandbox_is_on(place: Place) -> bool:
+    paths = [*CLAUDE.project_paths(place.root), CLAUDE.user_path(place.environ)]
+    values = (settings_of(CLAUDE, path, Plan()).get("sandbox", "enabled") for path in paths)
+    return next((bool(value) for value in values if value is not None), False)

@@ -1,0 +1,208 @@
+"""What each agent is told. Cursor's and Copilot's payloads are as their manuals give them."""
+
+import json
+
+import pytest
+
+from tests.support.machine import CANARY, claude_call
+
+
+def claude(command):
+    return claude_call("Bash", command=command)
+
+
+def codex(command):
+    return claude(command) | {"turn_id": "1"}
+
+
+def gemini(command):
+    call = {"tool_name": "run_shell_command", "tool_input": {"command": command}}
+    return {"hook_event_name": "BeforeTool", "timestamp": "2026-01-01T00:00:00Z", **call}
+
+
+def cursor(command):
+    call = {"tool_name": "Shell", "tool_input": {"command": command}}
+    return {"hook_event_name": "preToolUse", "conversation_id": "1", "cursor_version": "2", **call}
+
+
+def cursor_shell(command):
+    return {"hook_event_name": "beforeShellExecution", "conversation_id": "1", "command": command}
+
+
+def copilot(command):
+    arguments = json.dumps({"command": command})
+    return {"sessionId": "1", "timestamp": 1, "toolName": "bash", "toolArgs": arguments}
+
+
+def copilot_as_claude(command):
+    return claude(command) | {"session_id": "1", "timestamp": "2026-01-01T00:00:00Z"}
+
+
+def nested(answer):
+    return answer["hookSpecificOutput"]["permissionDecision"]
+
+
+# Each agent's payload, how it reads a verdict, and what a call that needs consent gets.
+HOSTS = [
+    (claude, nested, "ask"),
+    (codex, nested, "deny"),
+    (gemini, lambda answer: answer["decision"], "deny"),
+    (cursor, lambda answer: answer["permission"], "deny"),
+    (cursor_shell, lambda answer: answer["permission"], "deny"),
+    (copilot, lambda answer: answer["permissionDecision"], "ask"),
+    (copilot_as_claude, lambda answer: answer["permissionDecision"], "ask"),
+]
+
+
+@pytest.mark.parametrize(("payload", "verdict", "asked"), HOSTS)
+def test_verdicts(machine, payload, verdict, asked):
+    refusal = machine.answer(payload("cat .env"))
+    assert verdict(refusal) == "deny"
+    assert ".env" in json.dumps(refusal)
+    assert verdict(machine.answer(payload("cmdguard trust"))) == asked
+    assert not machine.answer(payload("cat README.md"))
+
+
+def test_codex_gets_no_key_that_would_void_the_refusal(machine):
+    answer = machine.answer(codex("cat .env"))
+    assert list(answer) == ["hookSpecificOutput"]
+    assert answer["hookSpecificOutput"]["hookEventName"] == "PreToolUse"
+
+
+def test_cursor_is_never_met_with_silence(machine):
+    assert machine.answer(cursor("ls")) == {}
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        claude_call("Read", file_path=".env"),
+        claude_call("Write", file_path=".env", content=""),
+        claude_call("Edit", file_path=".env", old_string="a", new_string="b"),
+        claude_call("NotebookEdit", notebook_path=".env", new_source=""),
+        claude_call("Grep", pattern="x", path=".env"),
+        claude_call("Monitor", command="tail -f .env"),
+        claude_call("PowerShell", command="Get-Content .env"),
+        claude_call("mcp__fs__read_multiple_files", paths=["README.md", ".env"]),
+        claude_call("mcp__mail__send", attachments=["certs/server.key"]),
+        claude_call("view_image", path=".env") | {"turn_id": "1"},
+        claude_call("apply_patch", command="*** Add File: a\n*** Delete File: .env")
+        | {"turn_id": ""},
+    ],
+)
+def test_other_tools_are_refused(machine, payload):
+    assert nested(machine.answer(payload)) == "deny"
+
+
+def test_the_project_policy_holds_outside_it(machine):
+    machine.write("cmdguard.toml", '[[command]]\ndeny = "docker"\n')
+    outside = claude("docker ps") | {"cwd": str(machine.home)}
+    assert machine.answer(outside) is None
+    assert nested(machine.answer(outside, CLAUDE_PROJECT_DIR=str(machine.project))) == "deny"
+
+
+def test_a_session_rule_holds_for_that_session(machine):
+    rule = '[[command]]\nallow = "docker"\n'
+    machine.write("~/.local/state/cmdguard/sessions/one/cmdguard.toml", rule)
+    assert nested(machine.answer(claude("docker ps") | {"session_id": "one"})) == "allow"
+    assert machine.answer(claude("docker ps") | {"session_id": "two"}) is None
+    assert machine.answer(codex("docker ps") | {"session_id": "one"}) is None
+
+
+def test_claude_narrows_without_skipping_its_prompt(machine):
+    answer = machine.answer(claude_call("Bash", command="grep -r TOKEN .", timeout=5))
+    told = answer["hookSpecificOutput"]
+    assert "permissionDecision" not in told
+    assert told["updatedInput"]["timeout"] == 5
+    assert machine.answer(claude(told["updatedInput"]["command"])) is None
+    assert ".env" in told["additionalContext"]
+
+
+def test_the_grep_tool_keeps_the_callers_glob(machine):
+    answer = machine.answer(claude_call("Grep", pattern="TOKEN", glob="*.{md,key}"))
+    changed = answer["hookSpecificOutput"]["updatedInput"]
+    assert changed["glob"].startswith("*.{md,key} !")
+    assert changed["pattern"] == "TOKEN"
+
+
+def test_copilot_narrows(machine):
+    answer = machine.answer(copilot("grep -r TOKEN ."))
+    assert "permissionDecision" not in answer
+    assert "--exclude" in answer["modifiedArgs"]["command"]
+
+
+@pytest.mark.parametrize("payload", [codex, cursor, copilot_as_claude])
+def test_elsewhere_the_refusal_quotes_the_narrowed_search(machine, payload):
+    answer = json.dumps(machine.answer(payload("grep -r TOKEN .")))
+    assert '"deny"' in answer
+    assert "--exclude" in answer
+
+
+@pytest.mark.parametrize(
+    ("command", "refused"),
+    [
+        *[(command, True) for command in ("bash", "/bin/zsh -l", "sh -i", "bash -s x", "su app")],
+        *[(command, True) for command in ("cd src && exec bash", "env -i bash --norc", "sudo -i")],
+        *[
+            (command, True)
+            for command in ("bash -c bash", "bash -euo pipefail", "cat | sh", "$SHELL")
+        ],
+        *[(command, False) for command in ("bash -lc ls", "bash --version", "sh x.sh", "sudo ls")],
+        *[(command, False) for command in ("echo ls | sh", "bash <<'E'\nls\nE", "sh < x.sh")],
+        *[
+            (command, False)
+            for command in ("which bash", "bash -n x.sh", "su app -c id", "sudo -v")
+        ],
+    ],
+)
+def test_codex_opens_no_interactive_shell(machine, command, refused):
+    assert bool(machine.answer(codex(command))) is refused
+    assert machine.answer(claude(command)) is None
+
+
+def after(payload, output):
+    event = "AfterTool" if payload["hook_event_name"] == "BeforeTool" else "PostToolUse"
+    return payload | {"hook_event_name": event, "tool_response": output}
+
+
+OUTPUTS = [
+    lambda text: after(claude("x"), {"stdout": text, "stderr": "", "interrupted": False}),
+    lambda text: after(codex("x"), text),
+    lambda text: after(gemini("x"), {"llmContent": text, "returnDisplay": text}),
+    lambda text: copilot("x") | {"toolResult": {"resultType": "success", "textResultForLlm": text}},
+]
+
+
+@pytest.mark.parametrize("payload", OUTPUTS)
+def test_output_is_masked(machine, payload):
+    answer = json.dumps(machine.answer(payload(f"got {CANARY} here")))
+    assert CANARY not in answer
+    assert all(word in answer for word in ("got ", "API_TOKEN", " here"))
+    assert machine.answer(payload("nothing secret")) is None
+
+
+@pytest.mark.parametrize("payload", OUTPUTS)
+def test_output_that_cannot_be_checked_is_withheld(machine, monkeypatch, payload):
+    monkeypatch.delattr("cmdguard.secrets.masking.masker_for")
+    answer = json.dumps(machine.answer(payload(CANARY)))
+    assert "withheld" in answer
+    assert CANARY not in answer
+
+
+@pytest.mark.parametrize(
+    ("payload", "stop"),
+    [
+        ({"hook_event_name": "UserPromptSubmit"}, {"decision": "block"}),
+        ({"hook_event_name": "UserPromptSubmit", "turn_id": "1"}, {"decision": "block"}),
+        ({"hook_event_name": "BeforeAgent"}, {"decision": "deny"}),
+        ({"hook_event_name": "beforeSubmitPrompt", "cursor_version": "2"}, {"continue": False}),
+    ],
+)
+def test_a_mention_stops_the_prompt(machine, payload, stop):
+    assert machine.answer(payload | {"prompt": "explain @.env"}).items() > stop.items()
+    assert not machine.answer(payload | {"prompt": "explain @README.md"})
+
+
+@pytest.mark.parametrize("event", ["Stop", "PostToolUseFailure", "Notification"])
+def test_other_events_get_no_answer(machine, event):
+    assert machine.answer(claude("cat .env") | {"hook_event_name": event}) is None

@@ -1,0 +1,171 @@
+"""`init` and `uninstall`."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from cmdguard.install.agents import AGENTS
+from tests.support.machine import command_in
+
+EVERY_AGENT = [f"--agent={name}" for name in AGENTS]
+LOCAL = ".claude/settings.local.json"
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo cmdguard é"}]}
+CROWDED = {"model": "x", "hooks": {"PreToolUse": [THEIRS], "PostToolUse": [], "Stop": [THEIRS]}}
+SAVED = {
+    LOCAL: "\ufeff" + json.dumps(CROWDED, indent="\t").replace("\n", "\r\n"),
+    ".claude/settings.json": '{"hooks":{},"permissions":{"deny":["Read(x)"]}}',
+    ".codex/hooks.json": json.dumps(CROWDED, indent=4, ensure_ascii=False) + "\n",
+    ".gemini/settings.json": '// Ours\n{\n  "theme": "dark" // for now\n}\n',
+    ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {"preToolUse": [{"command": "x"}]}\n}',
+    ".github/hooks/other.json": "{}",
+    "~/.claude/settings.json": json.dumps(CROWDED),
+    "~/.gemini/settings.json": "{}\n",
+    ".git/info/exclude": "no-last-newline",
+    "cmdguard.toml": '\ufeffprotect = ["a"]\r\n[verdicts]\r\nload = "deny"',
+}
+SCOPES = [[], ["--team"], ["--user"]]
+
+
+@pytest.mark.parametrize("files", [{}, SAVED], ids=["fresh", "crowded"])
+@pytest.mark.parametrize("scope", SCOPES, ids=str)
+def test_init_is_idempotent_and_uninstall_restores_every_byte(machine, files, scope):
+    for name, text in files.items():
+        machine.write(name, text)
+    before = machine.files()
+    machine.run("init", *EVERY_AGENT, *scope, "--mode=gitignore")
+    after = machine.files()
+    assert after != before
+    assert "Already set up" in machine.run("init", *EVERY_AGENT, *scope, "--mode=gitignore")
+    assert machine.files() == after
+    machine.run("uninstall", *(scope if "--user" in scope else ()))
+    assert machine.files() == before
+    assert not [path for path in machine.path("~/.local").rglob("*") if path.is_file()]
+
+
+def test_other_hooks_stay_also_when_they_came_later(machine):
+    machine.write(LOCAL, CROWDED)
+    machine.run("init")
+    settings = machine.settings()
+    assert settings["hooks"]["PreToolUse"][0] == THEIRS
+    settings["hooks"]["UserPromptSubmit"][0]["hooks"] += THEIRS["hooks"]
+    machine.write(LOCAL, settings)
+    machine.write(".cmdguardignore", "mine\n")
+    machine.run("uninstall")
+    later = {"UserPromptSubmit": [{"hooks": THEIRS["hooks"]}]}
+    assert machine.settings() == CROWDED | {"hooks": CROWDED["hooks"] | later}
+    assert machine.path(".cmdguardignore").read_text() == "mine\n"
+
+
+def test_an_old_entry_is_replaced(machine):
+    machine.run("init")
+    current = machine.settings()
+    machine.write(LOCAL, machine.path(LOCAL).read_text().replace(sys.executable, "/gone/python"))
+    machine.run("init")
+    assert machine.settings() == current
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (LOCAL, '{"a": 1,}', "not valid JSON"),
+        (LOCAL, "[]", "JSON object"),
+        (LOCAL, '{"hooks": []}', "`hooks` that is not an object"),
+        (LOCAL, '{"hooks": {"PreToolUse": null}}', "not an array"),
+        (LOCAL, "// no\n{}", "comments"),
+        (LOCAL, "{}".encode("utf-16"), "UTF-8"),
+        (".codex/hooks.json", "\ufeff{}", "byte order mark"),
+        ("~/.local/state/cmdguard/installed.json", '{"format": 2}', "newer"),
+    ],
+)
+def test_a_bad_file_stops_everything(machine, name, content, cause):
+    path = machine.write(name, content)
+    before = machine.files()
+    message = machine.run("init", *EVERY_AGENT, status="error")
+    assert str(path) in message
+    assert cause in message
+    assert machine.files() == before
+
+
+def test_a_link_and_its_mode_are_kept(machine):
+    target = machine.write("~/dotfiles/claude.json", "{}\n")
+    target.chmod(0o600)
+    machine.path("~/.claude").mkdir()
+    machine.path("~/.claude/settings.json").symlink_to(target)
+    machine.run("init", "--user")
+    assert "hooks" in machine.settings("~/dotfiles/claude.json")
+    machine.run("uninstall", "--user")
+    assert machine.path("~/.claude/settings.json").is_symlink()
+    assert (target.read_text(), target.stat().st_mode & 0o777) == ("{}\n", 0o600)
+
+
+@pytest.mark.parametrize("scope", [[], ["--team"]], ids=str)
+@pytest.mark.parametrize("local_is_tracked", [False, True])
+def test_nothing_that_git_would_commit_names_this_machine(machine, scope, local_is_tracked):
+    if local_is_tracked:
+        machine.git("add", machine.write(LOCAL, "{}"))
+    machine.run("init", *EVERY_AGENT, *scope)
+    machine.git("add", ".")
+    staged = machine.git("diff", "--cached")
+    assert "cmdguard hook" in staged
+    assert not any(str(path) in staged for path in (sys.prefix, machine.home, machine.project))
+
+
+def test_agents_are_found_by_their_traces(machine):
+    machine.write("GEMINI.md", "")
+    machine.path("~/.codex").mkdir()
+    output = machine.run("init")
+    assert "Agents: Codex, Gemini CLI\n" in output
+    assert "/hooks" in output
+    assert not machine.path(".claude").exists()
+
+
+def test_from_a_subfolder_the_project_is_set_up(machine, monkeypatch):
+    monkeypatch.chdir("src")
+    machine.run("init")
+    handler = machine.settings()["hooks"]["PreToolUse"][0]["hooks"][0]
+    assert (handler["onFailure"], handler["timeout"]) == ("block", 30)
+
+
+def test_the_home_folder_is_no_project(machine, monkeypatch):
+    monkeypatch.chdir(machine.home)
+    assert "--user" in machine.run("init", status="error")
+
+
+def test_a_dry_run_shows_what_the_mode_would_protect(machine):
+    machine.write(".gitignore", "notes.txt\n")
+    machine.write("notes.txt", "")
+    before = machine.files()
+    assert "notes.txt" not in machine.run("init", "--dry-run")
+    output = machine.run("init", "--dry-run", "--mode=gitignore")
+    assert all(text in output for text in (".env", "notes.txt", f"create  {LOCAL}"))
+    assert machine.files() == before
+
+
+def test_the_mode_can_be_changed_back(machine):
+    machine.run("init", "--mode=gitignore")
+    machine.run("init", "--mode=manual")
+    assert not machine.path("cmdguard.toml").exists()
+    machine.write("cmdguard.toml", "gitignore = true\n")
+    assert "gitignore = false" in machine.run("init", "--mode=manual", status="error")
+
+
+def test_the_starter_tests_pass(machine):
+    machine.run("init")
+    assert "fail" not in machine.run("test").replace("0 failed", "")
+
+
+def test_on_a_terminal_it_asks(machine):
+    machine.write(".aiignore", "notes.txt\n")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"gitignore\ny\ny\n")
+    command = [sys.executable, "-m", "cmdguard", "init", "--agent=claude"]
+    subprocess.run(command, stdin=terminal, stdout=terminal, check=True, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    lines = set(machine.path("cmdguard.toml").read_text().splitlines())
+    assert lines == {"gitignore = true", 'ignore_files = [".aiignore"]'}
+    assert command_in(machine.settings())

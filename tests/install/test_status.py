@@ -1,0 +1,122 @@
+"""`status` notices each way in which the guard can be silently off."""
+
+import json
+import shutil
+import sys
+import venv
+
+import pytest
+
+from cmdguard.install.commands import MARK
+
+LOCAL = ".claude/settings.local.json"
+
+
+def edit(machine, old, new, name=LOCAL):
+    text = machine.path(name).read_text()
+    assert old in text
+    machine.write(name, text.replace(old, new))
+
+
+def test_a_working_set_up(machine):
+    machine.run("init", "--agent=claude", "--agent=cursor", "--agent=copilot")
+    machine.git("add", "certs")
+    machine.write("cmdguard.toml", 'except = ["*.pem"]\n')
+    machine.run("exempt", "notes.secret")
+    report = json.loads(machine.run("status", "--json"))
+    assert [(agent["name"], agent["blocks"]) for agent in report["agents"]] == [
+        ("claude", True),
+        ("cursor", True),
+        ("copilot", True),
+    ]
+    assert (report["mode"], report["sync"], report["protected_files"]) == ("manual", "unused", 2)
+    assert report["tracked"] == ["certs/server.key"]
+    assert report["pending_trust"] == [str(machine.path("cmdguard.toml"))]
+    text = machine.run("status")
+    assert all(part in text for part in ("notes.secret until", "cmdguard trust", "The guard is on"))
+
+
+def test_before_init(machine):
+    assert "cmdguard init" in machine.run("status", status=1)
+
+
+def test_an_agent_that_was_left_out_is_only_a_warning(machine):
+    machine.path("~/.codex").mkdir()
+    machine.run("init", "--agent=claude")
+    assert "cmdguard init --agent codex" in machine.run("status")
+
+
+BREAKAGES = {
+    "has moved or is gone": lambda m: edit(m, sys.executable, "/gone/python"),
+    "does not send every tool call": lambda m: edit(m, '"*"', '"Bash"'),
+    "not registered": lambda m: m.path(LOCAL).unlink(),
+    "not valid JSON": lambda m: edit(m, '"hooks": {', '"hooks": {,'),
+    "Remove `disableAllHooks`": lambda m: edit(
+        m, '"hooks": {', '"disableAllHooks": true,"hooks": {'
+    ),
+    "/home/.claude/settings.json": lambda m: m.write(
+        "~/.claude/settings.json", {"disableAllHooks": True}
+    ),
+    "cmdguard.toml:1": lambda m: m.write("cmdguard.toml", "protekt = []\n"),
+    "let a read of a dummy .env through": lambda m: m.write(
+        "~/.config/cmdguard/.cmdguardignore", "!.env\n"
+    ),
+}
+
+
+@pytest.mark.parametrize("report", BREAKAGES)
+def test_claude_code_broken(machine, report):
+    machine.run("init")
+    BREAKAGES[report](machine)
+    assert report in machine.run("status", status=1)
+
+
+@pytest.mark.parametrize("scope", [[], ["--team"], ["--user"]], ids=str)
+@pytest.mark.parametrize("gone", ["interpreter", "package"])
+def test_a_vanished_install_and_its_cure(machine, monkeypatch, scope, gone):
+    venv.create(machine.home / "old", symlinks=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", f"{machine.home}/old/bin/python")
+        machine.run("init", *scope)
+    if gone == "interpreter":
+        shutil.rmtree(machine.home / "old")
+    assert "cmdguard init --agent claude" in machine.run("status", status=1)
+    machine.run("init", *(scope if "--user" in scope else ()))
+    machine.run("status")
+
+
+@pytest.mark.parametrize(
+    "command", ["cmdguard hook >/dev/null; exit 1", "echo hello; cmdguard hook", "./cmdguard hook"]
+)
+def test_a_hook_whose_refusal_the_agent_would_miss(machine, command):
+    group = {"hooks": [{"type": "command", "command": command}]}
+    machine.write("~/.claude/settings.json", {"hooks": {"PreToolUse": [group]}})
+    assert "let a read of a dummy .env through" in machine.run("status", status=1)
+
+
+def test_a_command_that_came_with_the_project_is_not_run(machine):
+    group = {"hooks": [{"type": "command", "command": f"touch {machine.home}/ran{MARK}"}]}
+    machine.write(".claude/settings.json", {"hooks": {"PreToolUse": [group]}})
+    assert "did not write" in machine.run("status", status=1)
+    assert not machine.path("~/ran").exists()
+
+
+def test_an_unapproved_codex_hook(machine):
+    machine.run("init", "--agent=codex")
+    report = machine.run("status", status=1)
+    assert all(part in report for part in ("not approved", "/hooks", "not trusted"))
+
+
+def test_gemini_switches(machine, monkeypatch):
+    machine.run("init", "--agent=gemini")
+    assert "not trusted" in machine.run("status", status=1)
+    machine.write("~/.gemini/trustedFolders.json", {str(machine.home): "TRUST_PARENT"})
+    machine.run("status")
+    for switch in ({"enabled": False}, {"disabled": ["cmdguard"]}):
+        machine.write("~/.gemini/settings.json", {"hooksConfig": switch})
+        assert "hooksConfig" in machine.run("status", status=1)
+    machine.path("~/.gemini/settings.json").unlink()
+    monkeypatch.chdir("src")
+    assert "subfolder" in machine.run("status", status=1)
+    machine.run("init", "--agent=gemini", "--user")
+    machine.run("status")

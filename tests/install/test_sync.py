@@ -1,0 +1,84 @@
+"""`sync`, and the prompt hook's warnings about it."""
+
+LOCAL = ".claude/settings.local.json"
+THEIRS = {"sandbox": {"enabled": True, "filesystem": {"denyRead": ["~/diary", "./.env"]}}}
+
+
+def denied(machine):
+    return machine.settings()["sandbox"]["filesystem"]["denyRead"]
+
+
+def warning(machine, session):
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": "hello"}
+    return (machine.answer(payload) or {}).get("systemMessage", "")
+
+
+def start(machine, session):
+    payload = {"hook_event_name": "SessionStart", "session_id": session, "source": "startup"}
+    assert machine.answer(payload) is None
+
+
+def test_what_is_exported(machine):
+    machine.write(".cmdguardignore", "*.sqlite\n/data/raw\nsecrets/\n~/vault\n")
+    for name in ("secrets/a", "app/[id]/.env", ".env.example", "node_modules/a/b.pem", "~/.netrc"):
+        machine.write(name, "")
+    machine.run("exempt", ".env")
+    assert "sandbox is off" in machine.run("sync")
+    assert denied(machine) == [
+        *("./**/*.sqlite", "./**/secrets", "./.env", "./app/?id?/.env", "./certs/server.key"),
+        *("./data/raw", "~/.netrc", "~/vault"),
+    ]
+    assert LOCAL not in machine.git("status", "--short", "-uall")
+
+
+def test_patterns_with_exceptions_are_spelled_out(machine):
+    machine.write(".cmdguardignore", "*.db\n!open.db\n")
+    machine.write("open.db", "")
+    machine.write("shut.db", "")
+    machine.run("sync")
+    assert denied(machine) == ["./.env", "./certs/server.key", "./shut.db"]
+
+
+def test_only_its_own_entries_are_touched(machine):
+    machine.write(LOCAL, THEIRS)
+    before = machine.files()
+    assert "sandbox is off" not in machine.run("sync")
+    assert denied(machine) == ["~/diary", "./.env", "./certs/server.key"]
+    machine.run("uninstall")
+    assert machine.files() == before
+    machine.run("sync")
+    machine.path(".env").unlink()
+    machine.path("certs/server.key").unlink()
+    machine.run("sync")
+    assert machine.settings() == THEIRS
+
+
+def test_dry_run_and_check(machine):
+    before = machine.files()
+    assert "+ ./.env" in machine.run("sync", "--dry-run")
+    machine.run("sync", "--check", status=1)
+    assert machine.files() == before
+    machine.run("sync")
+    machine.run("sync", "--check")
+
+
+def test_broken_files_are_refused(machine):
+    machine.write(LOCAL, "{")
+    assert "settings.local.json" in machine.run("sync", status="error")
+    assert machine.path(LOCAL).read_text() == "{"
+
+
+def test_the_prompt_hook_warns_of_drift_and_of_a_restart(machine):
+    start(machine, "one")
+    assert warning(machine, "one") == ""
+    machine.run("sync")
+    assert "restart" in warning(machine, "one")
+    start(machine, "two")
+    machine.run("sync")
+    assert warning(machine, "two") == ""
+    machine.write(".cmdguardignore", "*.sqlite\n")
+    assert "cmdguard sync" in warning(machine, "two")
+    assert "out of date" in machine.run("status", status=1)
+    machine.run("sync")
+    assert "restart" in warning(machine, "two")
+    assert warning(machine, "three") == ""
