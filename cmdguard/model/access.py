@@ -16,6 +16,7 @@ class Kind(Enum):
     READ = "read"
     PROBE = "probe"  # reads, and tells only an exit status: `grep -q`
     LOAD = "load"  # reads into shell variables
+    RUN = "run"  # runs as a shell script
     REVEAL = "reveal"  # sends variables that were loaded from it to output or a file
     COPY = "copy"  # to `destination`, or without one into an archive or an upload
     MOVE = "move"
@@ -28,7 +29,7 @@ class Kind(Enum):
     GIVE = "give"  # is an argument whose meaning is not known
 
 
-READING = frozenset({Kind.READ, Kind.PROBE, Kind.LOAD, Kind.REVEAL, Kind.COPY, Kind.GIVE})
+READING = frozenset({Kind.READ, Kind.PROBE, Kind.LOAD, Kind.RUN, Kind.REVEAL, Kind.COPY, Kind.GIVE})
 CHANGING = frozenset({Kind.MOVE, Kind.WRITE, Kind.EDIT, Kind.CREATE, Kind.DELETE})
 
 

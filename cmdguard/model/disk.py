@@ -61,6 +61,9 @@ class Disk(Files):
         except OSError:
             return None
 
+    def size(self, path: str) -> int | None:
+        return os.path.getsize(path) if self.entry(path) == FILE else None
+
     def git(self, folder: str, *query: str) -> str | None:
         from cmdguard.model.git import ask_git
 

@@ -44,10 +44,11 @@ class Guarded:
 
 
 class Files:
-    """A subclass gives the five primitives; the rest follows from them."""
+    """A subclass gives the primitives, down to `git`; the rest follows from them."""
 
     guarded = Guarded()
     deadline = Deadline(float("inf"))
+    is_partial = False  # a file that it lacks may still be there, as on another machine
 
     def entry(self, path: str) -> str | None:
         """FILE, FOLDER, LINK or SPECIAL for a path whose folders are resolved; None if absent."""
@@ -63,6 +64,9 @@ class Files:
     def content(self, path: str) -> str | None:
         """A resolved regular file's text, if it has any and is not too large. Use `read`."""
         raise NotImplementedError
+
+    def size(self, path: str) -> int | None:
+        return None
 
     def git(self, folder: str, *query: str) -> str | None:
         """The output of a read-only git query, or None where git cannot answer."""

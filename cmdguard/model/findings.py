@@ -33,6 +33,7 @@ class Request(Record):
     tool: Tool = Tool.BASH
     glob: str = ""  # the Grep tool's file filter
     content: str = ""  # the text that Write or Edit would put in
+    replaced: str = ""  # the text that Edit would take out
 
 
 class Verdict(IntEnum):

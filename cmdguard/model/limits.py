@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` costs a millisecond to import
 from time import monotonic
 
 COMMAND_BYTES = 1 << 20  # also bounds a script, a variable and a file that is read as data
@@ -12,6 +13,7 @@ ROUNDS = 20_000  # of all loops together
 VARIABLES = 10_000
 FILES_WALKED = 1_000_000
 SECONDS = 4.0
+_TICK = 0.1
 
 
 class LimitError(Exception):
@@ -23,13 +25,42 @@ class OutOfTime(LimitError):
 
 
 class Deadline:
+    """Checked by whatever loops. As a context, it also interrupts a slow regular expression."""
+
     def __init__(self, seconds: float = SECONDS) -> None:
         self._seconds = seconds
         self._end = monotonic() + seconds
+        self._previous_handler: object = None
 
     def remaining(self) -> float:
         return self._end - monotonic()
 
-    def check(self) -> None:
+    def extend(self, seconds: float) -> None:
+        self._end = monotonic() + seconds
+
+    def check(self, *_signal_and_frame: object) -> None:
         if monotonic() > self._end:
-            raise OutOfTime(f"more to analyse than fits in {self._seconds:g} seconds")
+            raise OutOfTime(f"more to analyse than fits in {SECONDS:g} seconds")
+
+    def __enter__(self) -> Deadline:
+        # This timer counts processor time, so it leaves the caller's own alarms alone.
+        try:
+            self._previous_handler = _signal.signal(_signal.SIGVTALRM, self.check)
+        except ValueError:  # only the main thread gets signals
+            return self
+        _signal.setitimer(_signal.ITIMER_VIRTUAL, self._seconds + _TICK, _TICK)
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        if self._previous_handler is not None:
+            _signal.setitimer(_signal.ITIMER_VIRTUAL, 0)
+            _signal.signal(_signal.SIGVTALRM, self._previous_handler)
+
+
+def cause_of(error: Exception) -> str:
+    """Why an analysis stopped. A fault's own message is left out, as it could quote a secret."""
+    if isinstance(error, LimitError):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return f"more than {NESTING} levels of nesting"
+    return f"something that made cmdguard fail ({type(error).__name__})"

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from cmdguard.model.access import Access
+    from cmdguard.model.files import Files
     from cmdguard.model.values import Arg
 
     Stages = list[list["Invocation"]]
@@ -26,6 +27,7 @@ class Invocation(Record):
     substituted: Sequence[Invocation] = ()  # those in its `$(...)` and `<(...)`
     elsewhere: bool = False
     in_script: bool = False
+    fed: bool = False  # its standard input is a pipe, a heredoc or a file
 
     @property
     def name(self) -> str:
@@ -75,7 +77,9 @@ class Gap(Record):
 
 
 class Trace:
-    def __init__(self) -> None:
+    def __init__(self, files: Files) -> None:
+        self.files = files  # with those that the command makes
+        self.assignments: list[Arg] = []  # names of variables that a program could see
         self.accesses: list[Access] = []
         self.invocations: list[Invocation] = []
         self.redirections: list[Redirection] = []

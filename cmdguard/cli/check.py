@@ -1,0 +1,122 @@
+"""`cmdguard check`: judge one command, path or URL, and say why."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from unicodedata import combining, east_asian_width
+
+import click
+
+from cmdguard.cli.options import Callback, current_setup, policy_options
+from cmdguard.cli.terminal import COLOURS, paint, printable, say
+from cmdguard.engine import Finding, Guard, Judgement, Request, Tool, Verdict
+from cmdguard.engine.explain import as_data, next_steps, sentence
+from cmdguard.model.access import Access
+
+_SUBJECTS = {
+    Tool.BASH: "a shell command (the default)",
+    Tool.READ: "a file to read",
+    Tool.WRITE: "a file to write",
+    Tool.EDIT: "a file to edit",
+    Tool.GLOB: "a folder to list",
+    Tool.GREP: "a file or folder to search",
+    Tool.FETCH: "a URL to fetch",
+}
+_FINDINGS_SHOWN = 10
+_CONTEXT = 60  # characters on each side of the carets
+
+
+def _tool_options(callback: Callback) -> Callback:
+    for tool, meaning in reversed(_SUBJECTS.items()):
+        option: Callable[[Callback], Callback] = click.option(
+            f"--{tool.value}", is_flag=True, help=f"SUBJECT is {meaning}."
+        )
+        callback = option(callback)
+    return callback
+
+
+@click.command("check")
+@click.argument("subject", required=False)
+@_tool_options
+@policy_options
+@click.option("--session", default="", metavar="ID", help="Apply this agent session's rules too.")
+@click.option("-v", "--verbose", is_flag=True, help="List every access.")
+@click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+def command(
+    subject: str | None,
+    config: str | None,
+    no_defaults: bool,
+    session: str,
+    verbose: bool,
+    as_json: bool,
+    **tools: bool,
+) -> int:
+    """Judge one command, without running it, and say why.
+
+    SUBJECT is read from standard input if absent. The exit status is 0 for pass or allow, 1 for
+    ask, 2 for deny and 3 for an error.
+    """
+    tool, *others = [Tool(name) for name, given in tools.items() if given] or [Tool.BASH]
+    if others:
+        raise click.UsageError(f"--{tool.value} and --{others[0].value} exclude each other.")
+    if subject is None:
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        subject = text if tool is Tool.BASH else text.strip("\r\n")
+    guard = Guard(current_setup(config, no_defaults).replace(session=session))
+    judgement = guard.judge(Request(subject, os.getcwd(), tool))
+    for line in [json.dumps(as_data(judgement))] if as_json else _report(judgement, verbose):
+        say(line)
+    if any(finding.code == "broken-policy" for finding in judgement.findings):
+        return 2 if judgement.verdict is Verdict.DENY else 3
+    if judgement.verdict is Verdict.PASS:
+        return int(any(finding.code == "undecided" for finding in judgement.findings))
+    return max(judgement.verdict - Verdict.PASS, 0)
+
+
+def _report(judgement: Judgement, verbose: bool) -> Iterator[str]:
+    findings = list({sentence(finding): finding for finding in judgement.findings}.values())
+    shown = findings if verbose else findings[:_FINDINGS_SHOWN]
+    if not findings:
+        yield paint("pass", COLOURS[Verdict.PASS], bold=True)
+    for finding, following in zip(shown, [*shown[1:], None], strict=False):
+        label = paint(f"{finding.verdict}:", COLOURS[finding.verdict], bold=True)
+        yield f"{label} {printable(sentence(finding))}"
+        if following is None or following.span is not finding.span:
+            yield from _carets(finding)
+    if len(findings) > len(shown):
+        yield f"And {len(findings) - len(shown)} more; -v shows all."
+    yield from next_steps(judgement)
+    if verbose:
+        yield from dict.fromkeys(map(_described, judgement.accesses))
+
+
+def _carets(finding: Finding) -> Iterator[str]:
+    span = finding.span.outermost()
+    text = span.source.text
+    if not text:
+        return
+    before = text[: span.start].rpartition("\n")[2]
+    word, newline, _ = span.text.partition("\n")
+    after = "" if newline else text[span.end :].partition("\n")[0]
+    before = printable(("…" if len(before) > _CONTEXT else "") + before[-_CONTEXT:])
+    word = printable(word[: 2 * _CONTEXT])
+    after = printable(after[:_CONTEXT] + ("…" if len(after) > _CONTEXT else ""))
+    yield f"    {before}{word}{after}"
+    carets = paint("^" * max(_width(word), 1), COLOURS[finding.verdict], bold=True)
+    yield f"    {' ' * _width(before)}{carets}"
+
+
+def _width(text: str) -> int:
+    return sum(0 if combining(char) else 1 + (east_asian_width(char) in "WF") for char in text)
+
+
+def _described(access: Access) -> str:
+    path = os.path.relpath(os.path.join(access.cwd, access.path or "."))
+    notes = [access.program, *["recursive"] * bool(access.tree), *["elsewhere"] * access.elsewhere]
+    shown = access.path if access.elsewhere or access.path.startswith("/") else path
+    return f"  {access.kind.value:<7}{printable(shown)}  " + paint(
+        printable(", ".join(notes)), dim=True
+    )

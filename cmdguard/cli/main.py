@@ -1,0 +1,72 @@
+"""The command group, and the one boundary at which errors become exit statuses."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import traceback
+from importlib import import_module
+
+import click
+
+from cmdguard import __version__
+from cmdguard.cli.terminal import say
+from cmdguard.model.values import printable
+
+ERROR = 3  # 1 and 2 are verdicts
+
+# Each is `command` in the module of its name, in the order of the help.
+_COMMANDS = (
+    *("init", "status", "check", "rules", "ls", "exempt", "trust", "keys", "run"),
+    *("lint", "test", "sync", "uninstall", "completion", "hook"),
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"cmdguard.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            status = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:  # click would exit with 1, which here means "ask"
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 128 + signal.SIGPIPE
+        return status
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="cmdguard")
+@click.pass_context
+def cli(context: click.Context) -> object:
+    """Keep coding agents away from secret files. With no command, show the status."""
+    if context.invoked_subcommand:
+        return None
+    return context.invoke(import_module("cmdguard.cli.status").command)
+
+
+def main(args: list[str] | None = None) -> int:
+    try:
+        return cli.main(args, prog_name="cmdguard", standalone_mode=False) or 0
+    except click.UsageError as error:
+        error.show()
+    except (click.ClickException, OSError) as error:
+        lines = str(error).split("\n")
+        say("cmdguard: " + "\n".join(map(printable, lines)), err=True)
+    except click.Abort:
+        return 128 + signal.SIGINT
+    except Exception:
+        traceback.print_exc()
+    return ERROR

@@ -1,0 +1,28 @@
+"""Writing to a terminal. Text that came from a user goes through `printable` first."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from cmdguard.model.findings import Verdict
+from cmdguard.model.values import printable
+
+__all__ = ["COLOURS", "paint", "printable", "say"]
+
+COLOURS = {
+    Verdict.ALLOW: "green",
+    Verdict.PASS: "green",
+    Verdict.ASK: "yellow",
+    Verdict.DENY: "red",
+}
+
+
+def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    return click.style(text, fg=colour, bold=bold or None, dim=dim or None)
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Colour is kept only on a terminal, and never under NO_COLOR."""
+    click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)

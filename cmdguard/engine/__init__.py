@@ -1,0 +1,11 @@
+"""The library API.
+
+guard = Guard(Setup(os.environ))
+guard.judge(Request("cat .env", os.getcwd())).verdict  # Verdict.DENY
+"""
+
+from cmdguard.engine.guard import Guard
+from cmdguard.model.findings import Finding, Judgement, Request, Tool, Verdict
+from cmdguard.model.setup import Setup
+
+__all__ = ["Finding", "Guard", "Judgement", "Request", "Setup", "Tool", "Verdict"]

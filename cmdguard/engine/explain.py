@@ -1,0 +1,103 @@
+"""A judgement as text for an agent, and as data for programs."""
+
+from __future__ import annotations
+
+from cmdguard.model.findings import Finding, Tool, Verdict
+from cmdguard.model.values import printable, shown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cmdguard.model.access import Access
+    from cmdguard.model.findings import Judgement, Rewrite, Rule
+
+_FINDINGS_TOLD = 3
+_NAMES_TOLD = 8
+
+
+def refusal(judgement: Judgement) -> str:
+    stopping = [finding for finding in judgement.findings if finding.verdict > Verdict.PASS]
+    sentences = list(dict.fromkeys(map(sentence, stopping)))
+    lines = [f"cmdguard: {each}" for each in sentences[:_FINDINGS_TOLD]]
+    return "\n".join([*lines, *next_steps(judgement)])
+
+
+def sentence(finding: Finding) -> str:
+    return finding.summary + (f" ({citation(finding.rule)})." if finding.rule else ".")
+
+
+def citation(rule: Rule) -> str:
+    if rule.layer == "built-in":
+        return f"built-in rule `{printable(rule.text)}`"
+    line = f":{rule.line}" if rule.line else ""
+    return printable(f"rule `{rule.text}` at {rule.file}{line}")
+
+
+def next_steps(judgement: Judgement) -> list[str]:
+    if not (rewrite := judgement.rewrite):
+        lines = judgement.findings[0].remedy.split("\n") if judgement.findings else []
+    elif rewrite.request.tool is Tool.BASH:
+        lines = [f"This leaves out {_left_out(rewrite)}; run it instead:"]
+        lines += rewrite.request.subject.split("\n")
+    else:
+        lines = [f"To leave out {_left_out(rewrite)}, set the glob to: {rewrite.request.glob}"]
+    return ["\t".join(map(printable, line.split("\t"))) for line in lines if line or rewrite]
+
+
+def narrowing_note(rewrite: Rewrite) -> str:
+    return printable(f"cmdguard narrowed this search to leave out {_left_out(rewrite)}.")
+
+
+def _left_out(rewrite: Rewrite) -> str:
+    protected = f"protected files ({_listed(rewrite.protected)})"
+    if not rewrite.dropped:
+        return protected
+    return f"{protected} and ordinary files of the same names ({_listed(rewrite.dropped)})"
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_TOLD
+    return ", ".join(names[:_NAMES_TOLD]) + (f" and {more} more" if more > 0 else "")
+
+
+def as_data(subject: Judgement | Finding) -> dict[str, object]:
+    if isinstance(subject, Finding):
+        return _finding_data(subject)
+    rewrite = subject.rewrite
+    return {
+        "verdict": str(subject.verdict),
+        "findings": [_finding_data(finding) for finding in subject.findings],
+        "accesses": [_access_data(access) for access in subject.accesses],
+        "rewrite": rewrite
+        and {
+            "subject": rewrite.request.subject,
+            "glob": rewrite.request.glob,
+            "protected": list(rewrite.protected),
+            "dropped": list(rewrite.dropped),
+        },
+    }
+
+
+def _finding_data(finding: Finding) -> dict[str, object]:
+    span, rule = finding.span.outermost(), finding.rule
+    return {
+        "verdict": str(finding.verdict),
+        "code": finding.code,
+        "summary": finding.summary,
+        "path": shown(finding.path) or None,
+        "span": [span.start, span.end] if span.source.text else None,
+        "rule": rule
+        and {"text": rule.text, "layer": rule.layer, "file": rule.file, "line": rule.line},
+        "remedy": finding.remedy,
+    }
+
+
+def _access_data(access: Access) -> dict[str, object]:
+    return {
+        "kind": access.kind.value,
+        "path": shown(access.path),
+        "cwd": shown(access.cwd),
+        "program": access.program,
+        "recursive": access.tree is not None,
+    }

@@ -1,0 +1,72 @@
+"""cd, pushd, popd and pwd."""
+
+from __future__ import annotations
+
+import posixpath
+
+from cmdguard.model.files import FILE, FOLDER, join
+from cmdguard.model.values import UNKNOWN
+from cmdguard.shell.builtins import split_options
+from cmdguard.shell.state import CWD, INHERITED, Array, Outcome, decided, either
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cmdguard.model.values import Arg
+    from cmdguard.shell.reading import Reading
+
+_STACK = "DIRSTACK"  # without the current directory
+
+
+def change(args: Sequence[Arg], reading: Reading) -> Outcome:
+    options, operands = split_options(args)
+    target: str | None = operands[0] if operands else reading.text("HOME")
+    if target == "-":
+        target = reading.text("OLDPWD")
+        reading.print(f"{target}\n", args[0])
+    outcome = _enter(target or ".", reading, physical="P" in options or reading.option("physical"))
+    return outcome if len(operands) < 2 else outcome | decided(reading.state, False)
+
+
+def push(args: Sequence[Arg], reading: Reading) -> Outcome:
+    options, operands = split_options(args)
+    stack = reading.array(_STACK).values()
+    if options:  # a rotation, which is not followed
+        return _enter(UNKNOWN, reading)
+    if not operands and not stack:
+        return decided(reading.state, False)
+    target = operands[0] if operands else stack.pop(0)
+    return _with_stack(_enter(target, reading), [reading.cwd, *stack])
+
+
+def pop(args: Sequence[Arg], reading: Reading) -> Outcome:
+    stack = reading.array(_STACK).values()
+    if args[1:] or not stack:
+        return either(reading.state)
+    return _with_stack(_enter(stack[0], reading), stack[1:])
+
+
+def show(args: Sequence[Arg], reading: Reading) -> Outcome:
+    cwd = reading.files.resolve(reading.cwd) if "-P" in args else reading.cwd
+    reading.print(cwd + "\n", args[0])
+    return decided(reading.state, True)
+
+
+def _with_stack(outcome: Outcome, stack: list[str]) -> Outcome:
+    return Outcome(outcome.ok and outcome.ok.having(_STACK, Array.of(stack)), outcome.failed)
+
+
+def _enter(target: str, reading: Reading, physical: bool = False) -> Outcome:
+    """A folder that is there is entered. One that is not may have been made by then."""
+    files, cwd, state = reading.files, reading.cwd, reading.state
+    if not target.startswith(("/", "./", "../")) and (search_path := reading.text("CDPATH")):
+        candidates = (join(folder or ".", target) for folder in search_path.split(":"))
+        target = next((each for each in candidates if files.is_folder(each, cwd)), target)
+    logical = "/" + posixpath.normpath(join(cwd, target)).lstrip("/")
+    if physical or (not files.is_folder(logical) and files.is_folder(target, cwd)):
+        logical = files.resolve(target, cwd)
+    kind = files.kind(logical)
+    slots = {**state.slots, CWD: (logical,), "OLDPWD": (cwd,), "PWD": (INHERITED,)}
+    entered = None if kind == FILE else state.replace(slots=slots)
+    return Outcome(entered, None if kind == FOLDER and files.is_folder(target, cwd) else state)

@@ -1,0 +1,203 @@
+"""Word expansion, in bash's order: braces, tilde, parameters and substitutions, fields, paths."""
+
+from __future__ import annotations
+
+from cmdguard.model import globs, limits
+from cmdguard.model.limits import LimitError
+from cmdguard.model.values import SECRET, UNKNOWN, Arg, Stream, arg_at, is_known
+from cmdguard.shell.braces import expand_braces
+from cmdguard.shell.channels import Buffer
+from cmdguard.shell.fields import EXPANDED, QUOTED, WRITTEN, pattern_of, split_fields, text_of
+from cmdguard.shell.processes import run_subshell
+from cmdguard.shell.state import POSITIONAL, Array
+from cmdguard.syntax.nodes import (
+    ArithmeticExpansion,
+    Block,
+    CommandSubstitution,
+    DoubleQuoted,
+    Literal,
+    Parameter,
+    ProcessSubstitution,
+    Simple,
+    Word,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from cmdguard.shell.fields import Piece
+    from cmdguard.shell.reading import Reading
+    from cmdguard.syntax.nodes import Command, Part
+
+_ACTIVE = frozenset("{~*?[(")
+_WORDS_KEPT = 2_000
+
+
+def expand_words(words: Iterable[Word], reading: Reading) -> list[Arg]:
+    args = []
+    for word in words:
+        only = word.parts[0] if len(word.parts) == 1 else None
+        if type(only) is Literal and (only.quoted or _ACTIVE.isdisjoint(only.text)):
+            args.append(arg_at(only.text, word.span))
+            continue
+        if type(only) is Parameter and not only.operator and reading.is_inherited(only.name):
+            reading.unset_words.append(word.span)
+        for parts in expand_braces(word):
+            args += [arg_at(text, word.span) for text in _fields(parts, reading)]
+            if len(args) > limits.WORDS:
+                raise LimitError(f"more than {limits.WORDS:,} words from one expansion")
+    return args
+
+
+def expand_text(word: Word, reading: Reading, *, assigned: bool = False) -> Arg:
+    """Without splitting or pathnames, as in an assignment, a heredoc or `[[ ]]`."""
+    return arg_at(text_of(expand_parts(word.parts, reading, assigned=assigned)), word.span)
+
+
+def expand_pattern(word: Word, reading: Reading) -> str:
+    return pattern_of(expand_parts(word.parts, reading))
+
+
+def _fields(parts: Sequence[Part], reading: Reading) -> list[str]:
+    reading.files.deadline.check()
+    if len(parts) == 1 and isinstance(parts[0], CommandSubstitution):
+        pieces = [(_all_lines(parts[0], reading), EXPANDED)]
+    else:
+        pieces = expand_parts(parts, reading)
+    expanded = [text for text, how in pieces if how is EXPANDED]
+    reading.exact &= all(map(is_known, expanded))
+    texts = []
+    for field in split_fields(pieces, reading.separators if expanded else ""):
+        active = any(how is not QUOTED and not _ACTIVE.isdisjoint(text) for text, how in field)
+        if active and globs.has_magic(pattern := pattern_of(field), extglob=True):
+            from cmdguard.shell import pathnames
+
+            texts += pathnames.expand_pattern(pattern, text_of(field), reading)
+        else:
+            texts.append(text_of(field))
+    return texts
+
+
+def expand_parts(
+    parts: Sequence[Part], reading: Reading, *, quoted: bool = False, assigned: bool = False
+) -> list[Piece]:
+    pieces: list[Piece] = []
+    how = QUOTED if quoted else EXPANDED
+    size = 0
+    for at, part in enumerate(parts):
+        if isinstance(part, Literal):
+            if part.quoted or "~" not in part.text:
+                pieces.append((part.text, QUOTED if part.quoted else WRITTEN))
+            else:
+                pieces += _tildes(part.text, at == 0, part is parts[-1], assigned, reading)
+        elif isinstance(part, DoubleQuoted):
+            pieces += (
+                expand_parts(part.parts, reading, quoted=True) if part.parts else [("", QUOTED)]
+            )
+        elif isinstance(part, Parameter):
+            pieces += _parameter(part, quoted, reading)
+        elif isinstance(part, CommandSubstitution):
+            pieces.append((_one_output(part, reading), how))
+        elif isinstance(part, ProcessSubstitution):
+            pieces.append((_process_file(part, reading), QUOTED))
+        elif isinstance(part, ArithmeticExpansion):
+            number = reading.calculate(expand_text(part.expression, reading))
+            pieces.append((UNKNOWN if number is None else str(number), QUOTED))
+        size += len(pieces[-1][0]) if pieces else 0
+        if size > 16 * limits.COMMAND_BYTES:
+            raise LimitError("a word of more than 16 MiB")
+    return pieces
+
+
+def _parameter(part: Parameter, quoted: bool, reading: Reading) -> list[Piece]:
+    if not (part.operator or part.prefix or part.index) and part.name.isidentifier():
+        return [(reading.text(part.name) or "", QUOTED if quoted else EXPANDED)]
+    from cmdguard.shell.parameters import expand_parameter
+
+    return expand_parameter(part, quoted, reading)
+
+
+def positional(reading: Reading) -> Array:
+    value = reading.slot(POSITIONAL)
+    return value if isinstance(value, Array) else Array.of([UNKNOWN], False)
+
+
+def _tildes(text: str, first: bool, last: bool, assigned: bool, reading: Reading) -> list[Piece]:
+    """`~` counts at the start of a word, and in an assignment after the `=` and each `:`."""
+    name, equals, value = text.partition("=")
+    pieces: list[Piece] = []
+    if first and not assigned and equals and name.isidentifier():
+        pieces, text, assigned = [(name + equals, WRITTEN)], value, True
+    entries = text.split(":") if assigned else [text]
+    for at, entry in enumerate(entries):
+        prefix, slash, rest = entry.partition("/")
+        is_whole = slash or last or at < len(entries) - 1
+        counts = prefix.startswith("~") and is_whole and (first or at)
+        folder = _tilde_folder(prefix[1:], reading) if counts else None
+        pieces += [(":", WRITTEN)] if at else []
+        pieces += [(folder, QUOTED), (slash + rest, WRITTEN)] if folder else [(entry, WRITTEN)]
+    return pieces
+
+
+def _tilde_folder(user: str, reading: Reading) -> str | None:
+    variable = {"": "HOME", "+": "PWD", "0": "PWD", "+0": "PWD", "-": "OLDPWD"}.get(user)
+    if variable:
+        return reading.text(variable)
+    if user.lstrip("+").isdecimal() and isinstance(stack := reading.slot("DIRSTACK"), Array):
+        return stack.items.get(int(user[:9]) - 1)
+    import pwd
+
+    try:
+        return pwd.getpwnam(user).pw_dir
+    except (KeyError, ValueError):
+        return None
+
+
+def _one_output(part: CommandSubstitution, reading: Reading) -> str:
+    output = _output(part, reading)
+    if output.exact:
+        return output.text.replace("\0", "").rstrip("\n")
+    lines = dict.fromkeys([*output.text.replace("\0", "\n").splitlines(), UNKNOWN])
+    return str(reading.choose(id(part), reading.state.bounded(list(lines))))
+
+
+def _all_lines(part: CommandSubstitution, reading: Reading) -> str:
+    output = _output(part, reading)
+    lines = output.text.replace("\0", "").rstrip("\n").split("\n")
+    reading.exact &= output.exact and len(lines) <= _WORDS_KEPT
+    return "\n".join(reading.state.thinned(lines, _WORDS_KEPT))
+
+
+def _process_file(part: ProcessSubstitution, reading: Reading) -> str:
+    if part.direction == "<":
+        return reading.scope.write_pipe_file(_output(part, reading), reading.state)
+    path = reading.scope.write_pipe_file(Stream(""), reading.state)
+    reading.consumers.append((path, part.body))
+    return path
+
+
+def _output(part: CommandSubstitution | ProcessSubstitution, reading: Reading) -> Stream:
+    if id(part) not in reading.outputs:
+        reading.scope.note("substitution", part.span)
+        reading.outputs[id(part)] = _capture(_as_cat(part.body), reading)
+    return reading.outputs[id(part)]
+
+
+def _capture(body: Command, reading: Reading) -> Stream:
+    buffer = Buffer()
+    loads = reading.scope.analysis.loads
+    loads_before = len(loads)
+    run_subshell(body, reading.state, reading.scope.forked({"1": buffer}))
+    output = buffer.stream()
+    if len(loads) > loads_before and reading.scope.loading:
+        return Stream(output.text.replace(UNKNOWN, SECRET), output.exact)
+    return output
+
+
+def _as_cat(body: Command) -> Command:
+    """`$(< file)` is `$(cat < file)`."""
+    only = body.commands[0] if isinstance(body, Block) and len(body.commands) == 1 else body
+    if isinstance(only, Simple) and not only.words and not only.assignments:
+        return only.replace(words=[Word(only.span, [Literal(only.span, "cat")])])
+    return body

@@ -1,0 +1,145 @@
+"""Applies the effects of a program: its accesses, its output and the commands that it starts."""
+
+from __future__ import annotations
+
+from cmdguard.model.access import READING, Access, Kind
+from cmdguard.model.files import LINK, join
+from cmdguard.model.memory import Memory
+from cmdguard.model.trace import Gap
+from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream
+from cmdguard.programs import effects as effect
+from cmdguard.programs.dispatch import effects
+from cmdguard.shell.channels import Input
+from cmdguard.shell.processes import finish, new_shell, run_text
+from cmdguard.shell.reading import each_reading
+from cmdguard.shell.scope import Perhaps
+from cmdguard.shell.state import CWD, Machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cmdguard.model.values import Arg
+    from cmdguard.shell.reading import Reading
+    from cmdguard.shell.scope import Scope
+    from cmdguard.shell.state import State
+
+
+def run_program(args: Sequence[Arg], reading: Reading) -> None:
+    scope = reading.scope
+    stdin = scope.channel("0")
+    call = effect.Call(
+        args,
+        reading.cwd,
+        reading.files,
+        reading.exported,
+        stdin.unread(),
+        isinstance(stdin, Input),
+        scope.channel("1").keeps,
+        programs=scope.analysis.programs,
+    )
+    output = Perhaps(scope)
+    started = 0
+    for each in effects(call):
+        if isinstance(each, Access):
+            scope.record(each, reading.state)
+        elif isinstance(each, Stream):
+            scope.print(each, args[0], reading.state)
+        elif isinstance(each, (effect.Run, effect.Shell, effect.Script)):
+            started += 1
+            _start(each, call, reading)
+        else:
+            _apply(each, call, reading)
+    if started > 1 or (call.captured and not reading.exact):
+        output.doubt_output()
+    scope.analysis.programs_ran = True
+
+
+def _apply(each: effect.Effect, call: effect.Call, reading: Reading) -> None:
+    scope, state, files = reading.scope, reading.state, reading.files
+    if isinstance(each, Gap):
+        scope.analysis.trace.gaps.append(each)
+    elif isinstance(each, effect.Load):
+        if scope.load(call.access(Kind.USE, each.path), state):
+            reading.state = state.replace(loaded=True)
+    elif isinstance(each, effect.PrintVariables):
+        everything = [UNKNOWN, *[SECRET] * state.exports_secret()]
+        values = [reading.exported(name) for name in each.names] or everything
+        scope.print(Stream.of_lines(values), call.argv[0], state)
+    elif isinstance(each, effect.MakeFile):
+        scope.write_file(join(call.cwd, each.path), Stream(each.text), state)
+        if SECRET in each.text and SECRET in call.stdin.text:
+            scope.reveal(call.argv[0], state)
+    elif isinstance(each, effect.MakeLink):
+        path = files.resolve(each.path, call.cwd, follow=False)
+        if files.entry(path) == LINK:  # earlier accesses went where the old link led
+            trace = scope.analysis.trace
+            pinned = [old.replace(path=files.resolve(old.path, old.cwd)) for old in trace.accesses]
+            trace.accesses += [
+                each for each in pinned if each.kind in READING and files.guarded.forbids(each.path)
+            ]
+        files.add_link(path, each.target)
+    elif isinstance(each, effect.MakeFolder):
+        files.add_folder(files.resolve(each.path, call.cwd))
+
+
+def _start(
+    inner: effect.Run | effect.Shell | effect.Script, call: effect.Call, reading: Reading
+) -> None:
+    from cmdguard.shell.simple import execute
+
+    reading.files.deadline.check()
+    stdin = inner.setting.stdin
+    scope = reading.scope.forked({"0": Input(stdin)} if stdin else None)
+    state = _state_in(inner.setting, call.cwd, reading.state)
+    variables = inner.setting.variables or ()
+    scope.analysis.trace.assignments += [call.argv[0].derive(name) for name in variables]
+    if isinstance(inner, effect.Run):
+        argv = inner.argv
+        if argv:
+            each_reading(state, scope, lambda each: execute(argv, each, functions=False))
+        return
+    scope = scope.replace(frames=(), loops=())
+    if isinstance(inner, effect.Script):
+        _run_script(inner, call, state, scope)
+    else:
+        name = inner.args[0] if inner.args else call.name
+        shell = new_shell(state, name, inner.args[1:], inner.options)
+        finish(run_text(inner.text, inner.text.span, shell, scope), scope)
+
+
+def _state_in(setting: effect.Setting, cwd: str, state: State) -> State:
+    if setting.elsewhere:
+        there = Memory()
+        there.guarded, there.deadline = state.machine.files.guarded, state.machine.files.deadline
+        state = state.replace(machine=Machine(there, {}, elsewhere=True), slots={}, attributes={})
+        cwd = "/" + UNKNOWN
+    if setting.cwd:
+        cwd = state.machine.files.resolve(setting.cwd, cwd)
+    state = state.having(CWD, cwd)
+    for name, value in (setting.variables or {}).items():
+        state = state.having(name, value).marked(name, "x")
+        state = state.replace(loaded=state.loaded or SECRET in name)
+    return state
+
+
+def _run_script(script: effect.Script, call: effect.Call, state: State, scope: Scope) -> None:
+    path, call = script.path, call.replace(cwd=state.some_cwd)
+    scope.record(call.access(Kind.RUN, path), state)
+    text = scope.read_file(path, call.cwd, state).text
+    if is_unreadable(text):
+        for arg in script.args:
+            scope.record(call.access(Kind.GIVE, arg), state)
+        scope.print(UNKNOWN_OUTPUT, path, state)
+        return
+    shell = new_shell(state, path, script.args, script.options).having("BASH_SOURCE", path)
+    finish(run_text(text, path.span, shell, scope, script_name(path, scope)), scope)
+
+
+def is_unreadable(text: str) -> bool:
+    return text in (UNKNOWN + "\n", SECRET + "\n") or "\0" in text.partition("\n")[0]
+
+
+def script_name(path: str, scope: Scope) -> str:
+    """Empty for a pipe or a descriptor, whose text is part of the command and no script."""
+    return "" if path.startswith("/dev/fd/") or scope.channel_named(path) else path

@@ -1,0 +1,233 @@
+"""Runs a syntax tree without running anything, and traces what it would do."""
+
+from __future__ import annotations
+
+from cmdguard.model import limits
+from cmdguard.model.limits import LimitError, OutOfTime
+from cmdguard.model.memory import Memory
+from cmdguard.model.source import Source, Span
+from cmdguard.model.trace import Doubt, Gap, Trace
+from cmdguard.model.values import UNKNOWN
+from cmdguard.shell.channels import NOTHING, TERMINAL, Buffer, Input
+from cmdguard.shell.expansion import expand_pattern, expand_text
+from cmdguard.shell.processes import finish, parse_or_report, run_subshell
+from cmdguard.shell.reading import each_reading
+from cmdguard.shell.redirections import Redirections
+from cmdguard.shell.scope import Analysis, Perhaps, Scope
+from cmdguard.shell.simple import run_simple
+from cmdguard.shell.state import (
+    CWD,
+    NO_RETURN,
+    POSITIONAL,
+    Array,
+    Machine,
+    Outcome,
+    State,
+    decided,
+    either,
+    join,
+)
+from cmdguard.syntax import nodes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from cmdguard.model.files import Files
+    from cmdguard.model.trace import Stages
+    from cmdguard.shell.channels import Channel
+    from cmdguard.shell.reading import Reading
+    from cmdguard.shell.state import Values
+
+
+def interpret(
+    text: str,
+    cwd: str,
+    files: Files,
+    environ: Mapping[str, str],
+    programs: Mapping[str, Any] | None = None,
+) -> Trace:
+    """`programs` are records beside the shipped ones."""
+    made = Memory(files)
+    made.guarded, made.deadline = files.guarded, files.deadline
+    slots: dict[str, Values] = {CWD: (cwd,), POSITIONAL: (Array.of([]),), "0": (UNKNOWN,)}
+    state = State(Machine(made, environ), slots, {})
+    channels = {"0": NOTHING, "1": TERMINAL, "2": TERMINAL}
+    scope = Scope(Analysis(_run, Trace(made), programs), channels, [])
+    source = Source(text)
+    try:
+        if len(text) > limits.COMMAND_BYTES:
+            raise LimitError("more than 1 MiB of text")
+        finish(_run_each(parse_or_report(source, state, scope), state, scope), scope)
+    except Exception as error:
+        _report(error, Span(source, 0, len(text)), state, scope)
+    return scope.analysis.trace
+
+
+def _run_each(block: nodes.Block, state: State, scope: Scope) -> Outcome:
+    """A top-level command that passes a limit does not hide the ones after it."""
+    for command in block.commands:
+        try:
+            after = _run(command, state, scope).state
+        except OutOfTime:
+            raise
+        except Exception as error:
+            _report(error, command.span, state, scope)
+            continue
+        if after is None:
+            return NO_RETURN
+        state = after
+    return either(state)
+
+
+def _report(error: Exception, span: Span, state: State, scope: Scope) -> None:
+    gap = Gap(Doubt.CUT_SHORT, limits.cause_of(error), span.source.text, state.some_cwd, span)
+    if not any(each.cause == gap.cause for each in scope.analysis.trace.gaps):
+        scope.analysis.trace.gaps.append(gap)
+
+
+def _run(command: nodes.Command, state: State, scope: Scope) -> Outcome:
+    state.machine.files.deadline.check()
+    return _RUNNERS.get(type(command), _run_loop_or_test)(command, state, scope)
+
+
+def _run_block(node: nodes.Block, state: State, scope: Scope) -> Outcome:
+    outcome = decided(state, True)
+    for command in node.commands:
+        if (before := outcome.state) is None:
+            break
+        outcome = _run(command, before, scope)
+    return outcome
+
+
+def _run_if_reached(node: nodes.Command, state: State | None, sure: bool, scope: Scope) -> Outcome:
+    if state is None:
+        return NO_RETURN
+    with Perhaps(scope, not sure):
+        return _run(node, state, scope)
+
+
+def _run_and_or(node: nodes.AndOr, state: State, scope: Scope) -> Outcome:
+    outcome = _run(node.first, state, scope)
+    for operator, command in node.rest:
+        if operator == "&&":
+            entered, skipped = outcome.ok, Outcome(None, outcome.failed)
+        else:
+            entered, skipped = outcome.failed, Outcome(outcome.ok, None)
+        outcome = _run_if_reached(command, entered, skipped.state is None, scope) | skipped
+    return outcome
+
+
+def _run_pipeline(node: nodes.Pipeline, state: State, scope: Scope) -> Outcome:
+    *producers, last = node.commands
+    if not producers:
+        outcome = _run(last, state, scope)
+        return outcome.negated() if node.negated else outcome
+    scope.note("pipeline", node.span)
+    stages: Stages = [[] for _ in node.commands]
+    stdin: Channel = scope.channel("0")
+    for at, command in enumerate(node.commands):
+        pipe = Buffer()
+        inner = scope.forked({"0": stdin} if command is last else {"0": stdin, "1": pipe})
+        inner.pipes = (*scope.pipes, (stages, at))
+        if command is last and state.may_have("lastpipe"):
+            return either(_run(last, state, inner).state or state)
+        run_subshell(command, state, inner)
+        stdin = Input(pipe.stream())
+    return either(state)
+
+
+def _run_subshell(node: nodes.Subshell, state: State, scope: Scope) -> Outcome:
+    scope.note("subshell", node.span)
+    return run_subshell(node.body, state, scope.forked())
+
+
+def _run_background(node: nodes.Background, state: State, scope: Scope) -> Outcome:
+    scope.note("background", node.span)
+    with Perhaps(scope):
+        run_subshell(node.body, state, scope.forked())
+    return decided(state, True)
+
+
+def _run_redirected(node: nodes.Redirected, state: State, scope: Scope) -> Outcome:
+    def act(reading: Reading) -> Outcome:
+        opened = Redirections(node.redirects, reading, isinstance(node.body, nodes.While))
+        return opened.close(_run(node.body, reading.state, reading.scope))
+
+    return each_reading(state, scope, act)
+
+
+def _run_if(node: nodes.If, state: State, scope: Scope) -> Outcome:
+    outcome, sure = NO_RETURN, True
+    remaining: State | None = state
+    for condition, body in node.branches:
+        tested = _run_if_reached(condition, remaining, sure, scope)
+        outcome |= _run_if_reached(body, tested.ok, sure and tested.failed is None, scope)
+        remaining, sure = tested.failed, sure and tested.ok is None
+    if node.otherwise:
+        return outcome | _run_if_reached(node.otherwise, remaining, sure, scope)
+    return outcome | Outcome(remaining, None)
+
+
+def _run_case(node: nodes.Case, state: State, scope: Scope) -> Outcome:
+    from cmdguard.shell.conditions import matches
+
+    def act(reading: Reading) -> Outcome:
+        subject = expand_text(node.subject, reading)
+        outcome, sure = NO_RETURN, True
+        searching: State | None = reading.state
+        falling: State | None = None
+        for arm in node.arms:
+            if searching is None and falling is None:
+                break
+            found = {matches(expand_pattern(x, reading), subject, reading) for x in arm.patterns}
+            entered = join(falling, searching if found != {False} else None)
+            sure &= True in found or None not in found
+            searching = None if True in found else searching
+            result = _run_if_reached(arm.body, entered, sure, reading.scope)
+            falling = result.state if arm.terminator == ";&" else None
+            if arm.terminator == ";;&":
+                searching = join(searching, result.state)
+            elif not falling:
+                outcome |= result
+        return outcome | either(join(searching, falling))
+
+    return each_reading(state, scope, act)
+
+
+def _define_function(node: nodes.Function, state: State, scope: Scope) -> Outcome:
+    scope.note("function", node.span)
+    return decided(state.having(node.name + "()", node), True)
+
+
+def _run_loop_or_test(node: nodes.Command, state: State, scope: Scope) -> Outcome:
+    """Few commands have these, so their modules are imported late."""
+    if isinstance(node, nodes.Conditional):
+        from cmdguard.shell.conditions import run_conditional
+
+        return each_reading(state, scope, lambda reading: run_conditional(node, reading))
+    from cmdguard.shell import loops
+
+    if isinstance(node, nodes.For):
+        return loops.run_for(node, state, scope)
+    if isinstance(node, nodes.While):
+        return loops.run_while(node, state, scope)
+    if isinstance(node, nodes.ArithmeticFor):
+        return loops.run_arithmetic_for(node, state, scope)
+    assert isinstance(node, nodes.ArithmeticCommand)
+    return loops.run_arithmetic(node.expression, state, scope)
+
+
+_RUNNERS: dict[type, Callable[[Any, State, Scope], Outcome]] = {
+    nodes.Simple: run_simple,
+    nodes.Block: _run_block,
+    nodes.AndOr: _run_and_or,
+    nodes.Pipeline: _run_pipeline,
+    nodes.Subshell: _run_subshell,
+    nodes.Background: _run_background,
+    nodes.Redirected: _run_redirected,
+    nodes.If: _run_if,
+    nodes.Case: _run_case,
+    nodes.Function: _define_function,
+}

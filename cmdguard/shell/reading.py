@@ -1,0 +1,196 @@
+"""One way to read a command whose variables have several possible values.
+
+Expansion is written as bash does it, for single values. Whenever it meets a choice it takes one
+option, and `each_reading` runs it again for the others.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+
+from cmdguard.model import limits
+from cmdguard.model.limits import LimitError
+from cmdguard.model.storage import shipped_table
+from cmdguard.model.values import SECRET, UNKNOWN, Arg, Stream, is_known
+from cmdguard.shell.scope import Perhaps
+from cmdguard.shell.state import CWD, DEFAULT_IFS, INHERITED, Array, Reference
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import TypeVar
+
+    from cmdguard.model.memory import Memory
+    from cmdguard.model.source import Span
+    from cmdguard.shell.scope import Scope
+    from cmdguard.shell.state import Outcome, State, Value
+    from cmdguard.syntax.nodes import Command
+
+    T = TypeVar("T")
+
+_STARTING_VALUES = {"IFS": DEFAULT_IFS, "OPTIND": "1", "CDPATH": None, "GLOBIGNORE": None}
+
+
+class Reading:
+    def __init__(
+        self, state: State, scope: Scope, forced: Sequence[int], outputs: dict[int, Stream]
+    ) -> None:
+        self.state = state
+        self.scope = scope
+        self.outputs = outputs  # of its substitutions, which run once for all readings
+        self.exact = True  # whether the number and order of its words is certain
+        self.unset_words: list[Span] = []  # unquoted variables that nothing set
+        self.consumers: list[tuple[str, Command]] = []  # each `>(...)`, with its file
+        self.taken = list(forced)
+        self.widths: list[int] = []
+        self._chosen: dict[object, int] = {}
+
+    def choose(self, key: object, options: Sequence[T]) -> T:
+        """One of the options; within a reading, the same one for the same key."""
+        if len(options) == 1:
+            return options[0]
+        if key not in self._chosen:
+            if len(self.taken) == len(self.widths):
+                self.taken.append(0)
+            self._chosen[key] = self.taken[len(self.widths)]
+            self.widths.append(len(options))
+        return options[self._chosen[key] % len(options)]
+
+    @property
+    def files(self) -> Memory:
+        return self.state.machine.files
+
+    @property
+    def cwd(self) -> str:
+        cwd = str(self.slot(CWD))
+        return cwd if cwd.startswith("/") else "/" + cwd
+
+    def slot(self, name: str) -> Value:
+        return self.choose(name, self.state.values(name))
+
+    def option(self, name: str) -> bool:
+        return self.slot("-" + name) == "on"
+
+    def referent(self, name: str) -> str:
+        for _ in range(limits.NESTING):
+            value = self.slot(name)
+            if not isinstance(value, Reference):
+                break
+            name = value.name
+        return name
+
+    def is_inherited(self, name: str) -> bool:
+        """Whether the variable is one of which nothing is known, not even that it is set."""
+        return self.slot(name) is INHERITED and not is_known(self._inherited(name) or "")
+
+    def value(self, name: str) -> str | Array | None:
+        value = self.slot(name)
+        if isinstance(value, Reference):
+            name = self.referent(name)
+            value = self.slot(name)
+        if value is INHERITED:
+            return self._inherited(name)
+        return value if isinstance(value, (str, Array)) else None
+
+    def text(self, name: str) -> str | None:
+        value = self.value(name)
+        return self.element(value, 0) if isinstance(value, Array) else value
+
+    def element(self, array: Array, key: int | str) -> str | None:
+        if not array.exact or not is_known(str(key)):
+            return str(
+                self.choose((id(array), key), self.state.bounded([*array.values(), UNKNOWN]))
+            )
+        return array.items.get(array.position(key))
+
+    @property
+    def separators(self) -> str:
+        separators = self.text("IFS")
+        return DEFAULT_IFS if separators is None or not is_known(separators) else separators
+
+    def assign(self, name: str, value: Value) -> None:
+        if isinstance(value, str) and len(value) > limits.COMMAND_BYTES:
+            raise LimitError("a variable of more than 1 MiB")
+        if isinstance(value, Array) and len(value.items) > limits.WORDS:
+            raise LimitError(f"an array of more than {limits.WORDS:,} words")
+        if any(isinstance(each, Reference) for each in self.state.values(name)):
+            name = self.referent(name)
+        state = self.state.having(name, value)
+        self.state = state.marked(name, "x") if state.may_have("allexport") else state
+        exported = "x" in self.state.attributes.get(name, "") or name in state.machine.environ
+        if exported or name.isupper():
+            self.scope.analysis.trace.assignments.append(Arg(name))
+
+    def assign_element(self, name: str, key: int | str, text: str) -> None:
+        """A variable that is no array is its own element 0."""
+        is_array = any(isinstance(each, (Array, Reference)) for each in self.state.values(name))
+        if key == 0 and not is_array:
+            self.assign(name, text)
+        else:
+            self.assign(name, self.array(name).having(key, text))
+
+    def array(self, name: str) -> Array:
+        """The variable as an array. One that nothing set is empty: arrays are never inherited."""
+        value = None if self.slot(name) is INHERITED else self.value(name)
+        return value if isinstance(value, Array) else Array.of([] if value is None else [value])
+
+    def calculate(self, expression: str) -> int | None:
+        from cmdguard.shell.arithmetic import calculate
+
+        return calculate(expression, self)
+
+    def print(self, text: str, by: Arg) -> None:
+        self.scope.print(Stream(text, self.exact), by, self.state)
+
+    def exported(self, name: str) -> str:
+        """A variable as a program finds it."""
+        if "x" in self.state.attributes.get(name, "") or self.slot(name) is INHERITED:
+            return self.text(name) or ""
+        return self._inherited(name) or ""
+
+    def _inherited(self, name: str) -> str | None:
+        if name == "PWD":
+            return self.cwd
+        if name in _STARTING_VALUES:
+            return _STARTING_VALUES[name]
+        value = self.state.machine.environ.get(name, "/tmp" if name == "TMPDIR" else "")
+        # Only paths and names are taken over, so that no secret value can get into a message.
+        if name in ("USER", "LOGNAME") or (value.startswith("/") and name != "OLDPWD"):
+            return value or UNKNOWN
+        return SECRET if self.state.loaded and self._may_be_loaded(name) else UNKNOWN
+
+    def _may_be_loaded(self, name: str) -> bool:
+        known = shipped_table("shell")
+        if name in known["session"] or not name.isidentifier():
+            return False
+        return not (self.scope.in_script and name.rpartition("_")[2] in known["plain_settings"])
+
+
+def each_reading(state: State, scope: Scope, act: Callable[[Reading], Outcome]) -> Outcome:
+    """Acts once for each combination of choices, and joins the outcomes."""
+    outputs: dict[int, Stream] = {}
+    reading = Reading(state, scope, (), outputs)
+    first_output = Perhaps(scope)
+    outcome = act(reading)
+    if not reading.widths:
+        return outcome
+    first_output.doubt_output()
+    pending = deque(_deviations(reading, 0))
+    for _ in range(limits.ALTERNATIVES):
+        if not pending:
+            return outcome
+        state.machine.files.deadline.check()
+        forced = pending.popleft()
+        reading = Reading(state, scope, forced, outputs)
+        with Perhaps(scope):
+            outcome |= act(reading)
+        pending += _deviations(reading, len(forced))
+    raise LimitError(f"more than {limits.ALTERNATIVES} possible readings of one step")
+
+
+def _deviations(reading: Reading, start: int) -> list[list[int]]:
+    return [
+        [*reading.taken[:at], option]
+        for at in range(start, len(reading.widths))
+        for option in range(1, reading.widths[at])
+    ]

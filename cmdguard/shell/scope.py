@@ -1,0 +1,199 @@
+"""The surroundings of a running command: its descriptors, where its jumps land, and the trace."""
+
+from __future__ import annotations
+
+from cmdguard.model import limits
+from cmdguard.model.access import CHANGING, Access, Kind
+from cmdguard.model.files import join
+from cmdguard.model.limits import LimitError
+from cmdguard.model.record import Record
+from cmdguard.model.trace import Construct
+from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream, is_known
+from cmdguard.shell.channels import NOTHING, Buffer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from cmdguard.model.source import Span
+    from cmdguard.model.trace import Invocation, Stages, Trace
+    from cmdguard.model.values import Arg
+    from cmdguard.shell.channels import Channel
+    from cmdguard.shell.state import Outcome, State, Values
+    from cmdguard.syntax.nodes import Command
+
+    Runner = Callable[[Command, State, "Scope"], Outcome]
+
+_DESCRIPTORS = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
+
+
+class Analysis:
+    """What all parts of one command share."""
+
+    def __init__(self, run: Runner, trace: Trace, programs: Mapping[str, Any] | None) -> None:
+        self.run = run
+        self.programs = programs  # a team's own records
+        self.trace = trace
+        self.loads: list[Access] = []  # of protected files: where a SECRET may have come from
+        self.written: dict[str, Stream] = {}  # the files that the command makes
+        self.removed: list[tuple[str, str]] = []  # each path with its directory
+        self.uncertainty = 0  # how many enclosing branches may not be taken
+        self.programs_ran = False
+        self.rounds = 0
+        self.records_read = 0
+        self.records_guessed = 0  # those from input whose lines are not certain
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.breaks: list[State] = []
+        self.continues: list[State] = []
+
+    @property
+    def jumped(self) -> bool:
+        return bool(self.breaks or self.continues)
+
+
+class Frame:
+    """A function call or a sourced file."""
+
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self.returns: list[Outcome] = []
+        self.shadowed: dict[str, Values] = {}  # what its local variables hide
+
+
+class Scope(Record):
+    analysis: Analysis
+    channels: dict[str, Channel]  # `exec` changes them in place
+    exits: list[Outcome]
+    frames: tuple[Frame, ...] = ()
+    loops: tuple[Loop, ...] = ()
+    pipes: tuple[tuple[Stages, int], ...] = ()
+    depth: int = 0
+    in_script: bool = False
+    loading: bool = False  # inside a substitution whose output goes into variables
+
+    def run(self, command: Command, state: State) -> Outcome:
+        return self.analysis.run(command, state, self)
+
+    def deeper(self, **changes: object) -> Scope:
+        if self.depth >= limits.NESTING:
+            raise LimitError(f"more than {limits.NESTING} levels of nesting")
+        return self.replace(depth=self.depth + 1, **changes)
+
+    def forked(self, channels: dict[str, Channel] | None = None) -> Scope:
+        """The scope of a subshell, whose jumps end with it."""
+        return self.deeper(
+            channels=self.channels | (channels or {}),
+            exits=[],
+            frames=(*self.frames, Frame()) if self.frames else (),
+            loops=(Loop(),) if self.loops else (),
+        )
+
+    def channel(self, descriptor: str) -> Channel:
+        return self.channels.get(descriptor, NOTHING)
+
+    def channel_named(self, path: str) -> Channel | None:
+        """The descriptor that a path such as /dev/stdin or /dev/fd/3 stands for."""
+        if path == "/dev/null":
+            return NOTHING
+        folder, _, number = path.rpartition("/")
+        is_descriptor = folder in ("/dev/fd", "/proc/self/fd")
+        return self.channels.get(number if is_descriptor else _DESCRIPTORS.get(path, ""))
+
+    def note(self, construct: str, span: Span) -> None:
+        self.analysis.trace.constructs.append(Construct(construct, span))
+
+    def invoked(self, invocation: Invocation) -> None:
+        self.analysis.trace.invocations.append(invocation)
+        for stages, at in self.pipes:
+            stages[at].append(invocation)
+
+    def record(self, access: Access, state: State) -> None:
+        if state.doubted and access.kind in CHANGING:
+            return
+        if self.loading and access.kind is Kind.READ and not access.narrower:
+            access = access.replace(kind=Kind.LOAD)
+        if self.in_script:
+            access = access.replace(in_script=True)
+        if state.machine.elsewhere:
+            access = access.replace(elsewhere=True)
+        self.analysis.trace.accesses.append(access)
+        if access.kind is Kind.LOAD:
+            self.load(access, state)
+        elif access.kind is Kind.DELETE or access.kind is Kind.MOVE:
+            self.analysis.removed.append((access.path, access.cwd))
+
+    def load(self, access: Access, state: State) -> bool:
+        """Notes that a file's variables are taken in, and tells whether it is protected."""
+        files = state.machine.files
+        protected = files.guarded.forbids(files.resolve(access.path, access.cwd, follow=False))
+        if protected:
+            self.analysis.loads.append(access)
+        return protected
+
+    def print(self, stream: Stream, by: Arg, state: State, descriptor: str = "1") -> None:
+        channel = self.channel(descriptor)
+        channel.write(stream)
+        if channel.exposes and SECRET in stream.text:
+            self.reveal(by, state)
+
+    def reveal(self, by: Arg, state: State) -> None:
+        for path, cwd in dict.fromkeys((load.path, load.cwd) for load in self.analysis.loads):
+            self.record(Access(Kind.REVEAL, path, cwd, by.rpartition("/")[2], by.span), state)
+
+    def read_file(self, path: str, cwd: str, state: State) -> Stream:
+        if channel := self.channel_named(path):
+            return channel.unread()
+        files = state.machine.files
+        text = files.read(path, cwd)
+        if text in (SECRET, UNKNOWN):
+            return Stream(text + "\n")
+        written = self.analysis.written.get(files.resolve(path, cwd))
+        return written or Stream(text)
+
+    def write_file(self, path: str, stream: Stream, state: State, appends: bool = False) -> None:
+        """Later commands find this in the file, whose path is absolute."""
+        files = state.machine.files
+        resolved = files.resolve(path)
+        if state.doubted or files.is_folder(resolved) or not is_known(resolved):
+            return
+        earlier = self.analysis.written.get(resolved)
+        if appends and files.exists(resolved):
+            stream = Stream.joined([self.read_file(resolved, "/", state), stream])
+        elif earlier and earlier.text and self.analysis.uncertainty:
+            stream = Stream(f"{earlier.text.removesuffix(chr(10))}\n{stream.text}", False)
+        if len(stream.text) > 16 * limits.COMMAND_BYTES:
+            raise LimitError("more than 16 MiB of output in one file")
+        self.analysis.written[resolved] = stream
+        files.add_file(resolved, stream.text + ("" if stream.exact else UNKNOWN_OUTPUT.text))
+
+    def write_pipe_file(self, stream: Stream, state: State) -> str:
+        """A name for a process substitution."""
+        path = join("/dev/fd", str(63 + len(self.analysis.written)))
+        self.write_file(path, stream, state.replace(doubted=False))
+        return path
+
+
+class Perhaps:
+    """Surrounds commands that may not run: what they print may be missing."""
+
+    def __init__(self, scope: Scope, uncertain: object = True) -> None:
+        self._scope = scope
+        self._uncertain = bool(uncertain)
+        self._output = scope.channel("1")
+        self._writes = len(self._output.texts) if isinstance(self._output, Buffer) else 0
+
+    def __enter__(self) -> None:
+        self._scope.analysis.uncertainty += self._uncertain
+
+    def __exit__(self, *_error: object) -> None:
+        self._scope.analysis.uncertainty -= self._uncertain
+        if self._uncertain:
+            self.doubt_output()
+
+    def doubt_output(self) -> None:
+        if isinstance(self._output, Buffer):
+            self._output.doubt_since(self._writes)

@@ -1,0 +1,182 @@
+"""Simple commands: from words to a function, a builtin or a program."""
+
+from __future__ import annotations
+
+from cmdguard.model.trace import Doubt, Gap, Invocation
+from cmdguard.model.values import SECRET, Arg, Stream, arg_at, is_known
+from cmdguard.shell.assignments import array_literal, assign
+from cmdguard.shell.builtins import find_builtin
+from cmdguard.shell.channels import Input
+from cmdguard.shell.expansion import expand_text, expand_words
+from cmdguard.shell.external import run_program
+from cmdguard.shell.reading import each_reading
+from cmdguard.shell.redirections import Redirections
+from cmdguard.shell.scope import Frame
+from cmdguard.shell.state import POSITIONAL, Array, Outcome, decided, either
+from cmdguard.syntax.nodes import Function, Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from cmdguard.shell.reading import Reading
+    from cmdguard.shell.scope import Scope
+    from cmdguard.shell.state import State, Values
+    from cmdguard.syntax.nodes import Assignment, Simple
+
+# They put their arguments into the environment, as in `export $(cat .env)`.
+_LOADERS = {".", "declare", "env", "eval", "export", "local", "readonly", "source", "typeset"}
+
+
+class ArrayArgument(Arg):
+    """`name=(...)` given to `declare`, which alone knows what kind of array it makes."""
+
+    assignment: Assignment
+
+
+def run_simple(node: Simple, state: State, scope: Scope) -> Outcome:
+    if node.words:
+        return each_reading(state, scope, lambda reading: _run_words(node, reading))
+    outcome = decided(state, True)
+    for assignment in node.assignments:
+        outcome = _run_assignment(assignment, outcome.state or state, scope)
+    if node.redirects:
+        outcome = each_reading(outcome.state or state, scope, lambda each: _run_words(node, each))
+    return outcome
+
+
+def _run_assignment(node: Assignment, state: State, scope: Scope) -> Outcome:
+    def act(reading: Reading) -> Outcome:
+        assign(node, reading)
+        _trace_if_asked([arg_at(reading.text(node.name) or "", node.span)], reading)
+        return decided(reading.state, None if reading.outputs else True)
+
+    return each_reading(state, scope.replace(loading=True), act)
+
+
+def _run_words(node: Simple, reading: Reading) -> Outcome:
+    scope = reading.scope
+    invocations = scope.analysis.trace.invocations
+    before = len(invocations)
+    args = _arguments(node, reading)
+    name = args[0] if args else ""
+    opened = Redirections(node.redirects, reading, name in ("read", "mapfile", "readarray"))
+    if not args or (name == "exec" and len(args) == 1):
+        if args:
+            scope.channels.update(reading.scope.channels)
+        return opened.close(decided(reading.state, None if reading.outputs else True))
+    hidden = _assign_for_command(node.assignments, reading)
+    _trace_if_asked(args, reading)
+    outcome = execute(args, reading, substituted=invocations[before:])
+    return opened.close(_restored(outcome, hidden) if hidden else outcome)
+
+
+def _arguments(node: Simple, reading: Reading) -> list[Arg]:
+    scope = reading.scope
+    if node.words and node.words[0].span.text in _LOADERS:
+        reading.scope = scope.replace(loading=True)
+    args: list[Arg] = []
+    for word in node.words:
+        if isinstance(word, Word):
+            args += expand_words([word], reading)
+        else:
+            args.append(_declared(word, reading))
+    reading.scope = scope
+    return args
+
+
+def _declared(node: Assignment, reading: Reading) -> Arg:
+    if array_literal(node):
+        argument = ArrayArgument(node.name)
+        argument.span, argument.assignment = node.span, node
+        return argument
+    index = f"[{expand_text(node.index, reading)}]" if node.index else ""
+    value = expand_text(node.value, reading, assigned=True)
+    return arg_at(f"{node.name}{index}{'+' * node.append}={value}", node.span)
+
+
+def _assign_for_command(assignments: Sequence[Assignment], reading: Reading) -> dict[str, Values]:
+    """Applies `NAME=value` before a command, and returns the values that it hides."""
+    hidden = {node.name: reading.state.values(node.name) for node in assignments}
+    for node in assignments:
+        reading.state = reading.state.marked(node.name, "x")
+        assign(node, reading)
+    return hidden
+
+
+def _restored(outcome: Outcome, slots: Mapping[str, Values]) -> Outcome:
+    def restore(state: State | None) -> State | None:
+        return state and state.replace(slots={**state.slots, **slots})
+
+    ok = restore(outcome.ok)
+    return Outcome(ok, ok if outcome.failed is outcome.ok else restore(outcome.failed))
+
+
+def _trace_if_asked(args: Sequence[Arg], reading: Reading) -> None:
+    if reading.state.may_have("xtrace"):
+        by = arg_at("set -x", args[0].span)
+        reading.scope.print(Stream(" ".join(args) + "\n"), by, reading.state, "2")
+
+
+def execute(
+    args: Sequence[Arg],
+    reading: Reading,
+    *,
+    functions: bool = True,
+    substituted: Sequence[Invocation] = (),
+) -> Outcome:
+    name, state, scope = args[0], reading.state, reading.scope
+    if functions and isinstance(function := reading.slot(name + "()"), Function):
+        return _call(function, args, reading)
+    if functions and isinstance(alias := reading.slot("alias " + name), str):
+        from cmdguard.shell.builtins.control import run_alias
+
+        run_alias(alias, args, reading)  # whether aliases are on is not known, so both may run
+    builtin = find_builtin(name)
+    cwd = state.some_cwd if builtin else reading.cwd
+    elsewhere = state.machine.elsewhere
+    fed = isinstance(scope.channel("0"), Input)
+    scope.invoked(Invocation(args, cwd, scope.pipes, substituted, elsewhere, scope.in_script, fed))
+    if builtin:
+        return builtin(args, reading)
+    if not is_known(name):
+        _note_dynamic(args, reading)
+    outcome = either(reading.state)
+    run_program(args, reading)
+    if any(arg.span in reading.unset_words for arg in args):
+        _try_without_unset(args, reading)
+    return outcome
+
+
+def _note_dynamic(args: Sequence[Arg], reading: Reading) -> None:
+    name = args[0]
+    if SECRET in name:  # the text of a protected file is being run, as by `eval` or `source`
+        reading.state = reading.state.replace(loaded=True)
+    elif not is_known(name.rpartition("/")[2]):
+        gap = Gap(Doubt.DYNAMIC, "its name is not known", name, reading.cwd, name.span)
+        reading.scope.analysis.trace.gaps.append(gap)
+
+
+def _try_without_unset(args: Sequence[Arg], reading: Reading) -> None:
+    """`$SUDO cat .env`: for reads, a variable that nothing sets is also tried as empty."""
+    rest = [arg for arg in args if arg.span not in reading.unset_words]
+    if rest:
+        scope = reading.scope.forked()
+        each_reading(reading.state.doubting(), scope, lambda each: execute(rest, each))
+
+
+def _call(function: Function, args: Sequence[Arg], reading: Reading) -> Outcome:
+    state, scope = reading.state, reading.scope
+    if state.doubted and any(frame.name == function.name for frame in scope.frames):
+        return either(state)  # a file test has ended the recursion
+    frame = Frame(function.name)
+    frame.shadowed[POSITIONAL] = state.values(POSITIONAL)
+    inner = scope.deeper(frames=(*scope.frames, frame), loops=())
+    outcome = inner.run(function.body, state.having(POSITIONAL, Array.of(args[1:])))
+    return returned(outcome, frame)
+
+
+def returned(outcome: Outcome, frame: Frame) -> Outcome:
+    for way_out in frame.returns:
+        outcome |= way_out
+    return _restored(outcome, frame.shadowed)
