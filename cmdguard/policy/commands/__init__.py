@@ -1,0 +1,1 @@
+"""Command and URL rules: their model, their `cmdguard.toml` form, and how they match."""

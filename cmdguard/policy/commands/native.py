@@ -1,0 +1,251 @@
+"""Reads the command and URL rules of a `cmdguard.toml`."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cmdguard.model import globs
+from cmdguard.model.findings import Verdict
+from cmdguard.model.places import RULES
+from cmdguard.policy.commands import urls
+from cmdguard.policy.commands.rule import HOME, ROOT, CommandRule, all_of, any_of
+from cmdguard.policy.readers.contents import Contents
+from cmdguard.policy.readers.document import Node, parse_toml
+
+if TYPE_CHECKING:
+    from cmdguard.policy.commands.rule import Test
+
+_VERDICTS = {str(verdict): verdict for verdict in Verdict}
+_CONSTRUCTS = ("background", "function", "heredoc", "loop", "pipeline", "subshell", "substitution")
+_NEIGHBOURS = ("piped_from", "piped_to", "substituted_from")
+_CONDITIONS = ("flags", "args", *_NEIGHBOURS)
+_LONGEST_BUNDLE = len("-fdx")  # anything longer is one flag, such as find's `-name`
+_PRESETS = Path(RULES, "presets")
+
+
+def read(entries: dict[str, Node], contents: Contents) -> None:
+    rules = list(_rules(entries))
+    contents.commands = {"rules": [vars(rule) for rule in rules]}
+    contents.loosenings += dict.fromkeys(
+        (rule.line, rule.text) for rule in rules if rule.verdict <= Verdict.PASS
+    )
+
+
+def _rules(entries: dict[str, Node]) -> Iterator[CommandRule]:
+    for key, node in entries.items():
+        if key == "presets":
+            yield from _presets(node)
+        elif isinstance(node.value, dict):
+            node.reject(f"`{key}` must be a list of tables: write `[[{key}]]`")
+        else:
+            for table in node.items():
+                yield from _table_rules(key, table)
+
+
+def _presets(node: Node) -> Iterator[CommandRule]:
+    paths = {path.stem: path for path in sorted(_PRESETS.glob("*.toml"))}
+    for name in node.items():
+        if name.is_one_of(paths):
+            preset = parse_toml(paths[name.value].read_text(encoding="utf-8"), node.contents)
+            for rule in _rules(preset.table(KEYS)):
+                yield rule.replace(text=f"preset {name.value}", line=name.line, preset=True)
+
+
+def _table_rules(key: str, table: Node) -> list[CommandRule]:
+    """A table with a fault gives no rule, which could only be wider than its author meant."""
+    faults = len(table.contents.problems)
+    verdicts = [name for name in _VERDICTS if (key, name) != ("change", "allow")]
+    entries = table.table([*verdicts, "message", "unless", *_CONDITIONS * (key == "command")])
+    message = entries.get("message")
+    text = message.value if message and message.expect(str) else ""
+    compile_rules = _command_rules if key == "command" else _pattern_rules
+    rules = [
+        rule.replace(message=text, text=f"{name} {rule.text}")
+        for name in verdicts
+        if name in entries
+        for item in _strings(entries[name])
+        for rule in compile_rules(key, item, _VERDICTS[name], entries)
+    ]
+    if not rules and len(table.contents.problems) == faults:
+        table.reject(f"`[[{key}]]` needs one of: {', '.join(verdicts)}")
+    table.contents.problems[faults:] = dict.fromkeys(table.contents.problems[faults:])
+    return rules if len(table.contents.problems) == faults else []
+
+
+def _pattern_rules(
+    key: str, item: Node, verdict: Verdict, entries: dict[str, Node]
+) -> Iterator[CommandRule]:
+    pattern = _PATTERNS[key]
+    if key == "construct" and not item.is_one_of(_CONSTRUCTS):
+        return
+    tests = [_compiled(item, item.value, pattern)]
+    if key == "redirect":
+        tests.append(("output", None))
+    if "unless" in entries:
+        tests.append(("not", _any_pattern(entries["unless"], pattern)))
+    rank = 0, _literal_length(item.value)
+    yield CommandRule(key, int(verdict), all_of(tests), f"{key} {item.value}", item.line, rank)
+
+
+def _command_rules(
+    key: str, item: Node, verdict: Verdict, entries: dict[str, Node]
+) -> Iterator[CommandRule]:
+    """One rule for each alternative, since they differ in how specific they are."""
+    name, *words = _words(item)
+    program = _compiled(item, name, _program)
+    own_flags = tuple(word for word in words if word.startswith("-"))
+    subcommand = tuple(_compiled(item, word, _argument) for word in words if word not in own_flags)
+    neighbours = {kind: node for kind, node in entries.items() if kind in _NEIGHBOURS}
+    shared = [_condition(kind, node) for kind, node in neighbours.items()]
+    if "unless" in entries:
+        exceptions = entries["unless"].table(_CONDITIONS).items()
+        shared.append(("not", any_of(_condition(kind, node) for kind, node in exceptions)))
+    flag_sets = [_flag_words(each) for each in _strings(entries.get("flags"))] or [[]]
+    patterns = _strings(entries.get("args"))
+    # A permission needs every operand to match some pattern, so its patterns stay together.
+    groups = [[each] for each in patterns] if verdict > Verdict.PASS and patterns else [patterns]
+    for more_flags, group in product(flag_sets, groups):
+        flags = sorted(_unbundled([*own_flags, *more_flags]))
+        tests: list[Test] = [("flag", flag) for flag in flags]
+        if group:
+            operand = any_of(_compiled(each, each.value, _argument) for each in group)
+            tests.append(("operands", operand))
+        then = subcommand, own_flags if subcommand else (), all_of([*tests, *shared])
+        details = [*more_flags, *(each.value for each in group)]
+        details += [
+            f"({kind.replace('_', ' ')} {_listed(node)})" for kind, node in neighbours.items()
+        ]
+        yield CommandRule(
+            key,
+            int(verdict),
+            all_of([("program", program), ("subcommand", then)]),
+            " ".join([item.value, *details]),
+            item.line,
+            rank=(
+                100 * (program[0] == "is") + 50 * len(subcommand),
+                min((1 + _literal_length(each.value) for each in group), default=0),
+            ),
+            traits=frozenset([*flags, *neighbours]),
+            program=name if program[0] == "is" else "",
+        )
+
+
+def _condition(kind: str, node: Node) -> Test:
+    if kind == "flags":
+        flag_sets = (_unbundled(_flag_words(each)) for each in _strings(node))
+        return any_of(all_of(("flag", flag) for flag in sorted(flags)) for flags in flag_sets)
+    if kind == "args":
+        return "operands", _any_pattern(node, _argument)
+    return kind, _any_pattern(node, _program)
+
+
+def _strings(node: Node | None) -> list[Node]:
+    """One string, or a list of them."""
+    if node is None or not node.expect(str, list):
+        return []
+    items = [node] if isinstance(node.value, str) else list(node.strings())
+    if not node.value or not all(item.value.strip() for item in items):
+        node.reject(f"`{node.name}` cannot be empty")
+    return [item for item in items if item.value.strip()]
+
+
+def _listed(node: Node) -> str:
+    return " or ".join(each.value for each in _strings(node))
+
+
+def _words(item: Node) -> list[str]:
+    lexer = shlex.shlex(item.value, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    try:
+        words = list(lexer)
+    except ValueError:
+        item.reject(f"`{item.value}` has a quote that is never closed")
+        return [item.value]
+    if {"|", "||", "&&", ";", ">", ">>", "<"} & {*words}:
+        item.reject(f"`{item.value}` must be one command; see `piped_from` and `[[redirect]]`")
+    return words
+
+
+def _flag_words(item: Node) -> list[str]:
+    words = _words(item)
+    if not all(word.startswith("-") for word in words):
+        item.reject(f"`{item.value}` must hold only flags; put other words in `args`")
+    return words
+
+
+def _unbundled(words: list[str]) -> set[str]:
+    flags = set()
+    for word in words:
+        is_bundle = len(word) <= _LONGEST_BUNDLE and word[1:].isalpha()
+        flags.update(["-" + letter for letter in word[1:]] if is_bundle else [word])
+    return flags
+
+
+def _any_pattern(node: Node, pattern: Callable[[str], Test]) -> Test:
+    return any_of(_compiled(each, each.value, pattern) for each in _strings(node))
+
+
+def _compiled(node: Node, text: str, pattern: Callable[[str], Test]) -> Test:
+    return regex_test(node, text[3:]) if text.startswith("re:") else pattern(text)
+
+
+def regex_test(node: Node, regex: str) -> Test:
+    try:
+        re.compile(regex)
+    except (re.error, OverflowError, RecursionError) as error:
+        node.reject(f"`{node.value}` is not a valid regular expression: {error}")
+        return any_of([])
+    return "re", regex
+
+
+def _literal_length(pattern: str) -> int:
+    return len(re.sub(r"^re:|[*?]", "", pattern))
+
+
+def _text(pattern: str) -> Test:
+    return "glob" if globs.has_magic(pattern) or "\\" in pattern else "is", pattern
+
+
+def _is_path(pattern: str) -> bool:
+    return pattern.partition("/")[0] in ("", ROOT, HOME)
+
+
+def _program(pattern: str) -> Test:
+    return _path(pattern) if "/" in pattern else _text(pattern)
+
+
+def _argument(pattern: str) -> Test:
+    return _path(pattern) if _is_path(pattern) else _text(pattern)
+
+
+def _path(pattern: str) -> Test:
+    """As in an ignore file, a bare name is in any folder and a relative path is the project's."""
+    if pattern != "/" and pattern.endswith("/"):
+        pattern += "**"
+    if _is_path(pattern) or pattern.startswith("**/"):
+        return "path", pattern
+    return "path", f"{ROOT if '/' in pattern else '**'}/{pattern}"
+
+
+def _body(pattern: str) -> Test:
+    return "glob", f"*{pattern}*"
+
+
+def _url(pattern: str) -> Test:
+    return "re", urls.pattern_regex(pattern)
+
+
+_PATTERNS = {
+    "redirect": _path,
+    "change": _path,
+    "heredoc": _body,
+    "construct": _text,
+    "variable": _text,
+    "url": _url,
+}
+KEYS = ("presets", "command", *_PATTERNS)

@@ -1,0 +1,214 @@
+"""A request cut into the parts that rules judge one by one."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from cmdguard.model.access import CHANGING, READING, Kind
+from cmdguard.model.findings import Tool
+from cmdguard.model.record import Record
+from cmdguard.model.source import NOWHERE, Span
+from cmdguard.model.values import is_known
+from cmdguard.policy.commands.invocations import Command, slots_fit
+from cmdguard.policy.commands.matching import Fit, Word, sure
+from cmdguard.policy.commands.messages import path_fields
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+    from cmdguard.model.access import Access
+    from cmdguard.model.findings import Request
+    from cmdguard.model.trace import Document, Redirection, Trace
+    from cmdguard.policy.commands.book import Entry
+    from cmdguard.policy.commands.invocations import Programs
+    from cmdguard.policy.commands.matching import Lens, Subject
+
+_FILE_TOOLS = (Tool.READ, Tool.WRITE, Tool.EDIT, Tool.GLOB, Tool.GREP)
+_HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
+_SOCKETS = ("/dev/tcp/", "/dev/udp/")
+_BODY_SHOWN = 100
+
+
+class Part(Record):
+    subject: str
+    thing: Subject
+    text: str  # what it is about, for people
+    span: Span = NOWHERE
+    needs_rule: bool = False  # the whole is allowed only if a rule allows this
+    declared: bool = False  # it is a file only on a rule's word, so nothing else has judged it
+
+    def in_script(self) -> bool:
+        span: Span | None = self.span
+        while span and not span.source.file:
+            span = span.source.origin
+        return span is not None
+
+    def fields(self) -> dict[str, str]:
+        """What a message can show."""
+        if isinstance(self.thing, Command):
+            return _command_fields(self.thing)
+        if isinstance(self.thing, Target):
+            folder, name = os.path.split(self.text)
+            append = str(self.thing.operator.endswith(">>")).lower()
+            return {
+                "Target": self.text,
+                "TargetFileName": name,
+                "TargetDir": folder,
+                "Append": append,
+            }
+        if self.subject == "heredoc" and isinstance(self.thing, Word):
+            return {"Delimiter": self.text, "Body": self.thing.text[:_BODY_SHOWN]}
+        tool = "WebFetch" if self.subject == "url" else self.subject.title()
+        return {**path_fields(self.text), "Tool": tool}
+
+
+class Target(Word):
+    """Where a redirection leads."""
+
+    operator = ""
+
+    def fit(self, kind: str, value: Any, lens: Lens) -> Fit:
+        match kind:
+            case "output":
+                return sure(self.sends())
+            case "appends":
+                return sure(self.operator.endswith(">>") == value)
+            case "dynamic":
+                return sure(not is_known(self.text))
+        return super().fit(kind, value, lens)
+
+    def sends(self) -> bool:
+        return ">" in self.operator or self.text.startswith(_SOCKETS)
+
+
+class Parts:
+    def __init__(self, request: Request, trace: Trace, programs: Programs) -> None:
+        self._request = request
+        self._trace = trace
+        self._programs = programs
+        self._files = programs.files
+
+    def all(self) -> Iterator[Part]:
+        request, trace = self._request, self._trace
+        if request.tool is Tool.FETCH:
+            yield self._url(request.subject)
+        elif request.tool in _FILE_TOOLS:
+            part = self._file(request.tool.value, request.subject or ".", request.cwd)
+            yield part.replace(needs_rule=True)
+        for invocation in trace.invocations:
+            command, argv = Command(invocation, self._programs), invocation.argv
+            yield Part("command", command, " ".join(argv), argv[0].span, needs_rule=True)
+        yield from map(self._redirect, trace.redirections)
+        yield from map(self._heredoc, trace.documents)
+        for construct in trace.constructs:
+            yield Part("construct", self._word(construct.name), construct.name, construct.span)
+        for name in trace.assignments:
+            yield Part("variable", self._word(str(name)), name, name.span, needs_rule=True)
+
+    def changes(self) -> Iterator[Part]:
+        for access in self._trace.accesses:
+            changed = access.path if access.kind in CHANGING else ""
+            for path in (changed, access.destination):
+                if path and not access.elsewhere:
+                    yield Part("change", Word(path, access.cwd, self._files), path, access.span)
+
+    def files_of(self, part: Part, entry: Entry, uses: Mapping[str, str]) -> Iterator[Part]:
+        """The files that a part touches, each as a part for its use."""
+        thing = part.thing
+        if isinstance(thing, Command):
+            yield from self._command_files(thing, entry, uses)
+        elif isinstance(thing, Word):
+            use = "write" if isinstance(thing, Target) and thing.sends() else "read"
+            yield self._file(use, thing.text, thing.cwd, part.span)
+
+    def _command_files(
+        self, command: Command, entry: Entry, uses: Mapping[str, str]
+    ) -> Iterator[Part]:
+        invocation, words = command.invocation, command.arguments
+        stated = entry.rule.use or uses.get(invocation.name, "")
+        roles = {
+            start + offset: role
+            for slots, offset, role in entry.rule.roles
+            for start in (range(len(words)) if slots else [0])
+            if slots_fit(slots, words, start, entry.lens) is Fit.YES
+        }
+        for at, arg in enumerate(invocation.argv[1:]):
+            if at in roles and roles[at] != "skip":
+                yield self._file(roles[at], arg, invocation.cwd, arg.span).replace(declared=True)
+        placed = {invocation.argv[at + 1].span for at in roles if at < len(words)}
+        for span in dict.fromkeys(arg.span for arg in invocation.argv):
+            for access in self._accesses.get(span, ()) if span not in placed else ():
+                yield from self._accessed(access, stated)
+
+    def _accessed(self, access: Access, stated: str) -> Iterator[Part]:
+        use = _use(access.kind)
+        if (
+            access.kind is Kind.GIVE
+            and not Word(access.path, access.cwd, self._files).looks_like_path()
+        ):
+            return
+        if stated or use:
+            part = self._file(stated or use, access.path, access.cwd, access.span)
+            yield part.replace(declared=stated not in ("", use))
+        if access.destination:
+            yield self._file("write", access.destination, access.cwd, access.span)
+
+    @cached_property
+    def _accesses(self) -> dict[Span, list[Access]]:
+        by_word: dict[Span, dict[tuple[object, ...], Access]] = {}
+        for each in self._trace.accesses:
+            if not each.elsewhere:
+                key = each.kind, each.path, each.cwd, each.destination
+                by_word.setdefault(each.span, {})[key] = each
+        return {span: list(accesses.values()) for span, accesses in by_word.items()}
+
+    def _word(self, text: str) -> Word:
+        return Word(text, self._request.cwd, self._files)
+
+    def _file(self, use: str, path: str, cwd: str, span: Span = NOWHERE) -> Part:
+        named, resolved = Word(path, cwd, self._files).paths()
+        word = Word(resolved, cwd, self._files)
+        word.spellings.append(named)
+        return Part(use, word, named, span)
+
+    def _url(self, url: str) -> Part:
+        from cmdguard.policy.commands.urls import canonical
+
+        word = self._word(canonical(url))
+        word.spellings.append(url)
+        return Part("url", word, url, needs_rule=True)
+
+    def _redirect(self, redirection: Redirection) -> Part:
+        target = Target(redirection.target, redirection.cwd, self._files)
+        target.operator = redirection.operator
+        needs_rule = target.sends() and target.text not in _HARMLESS_TARGETS
+        return Part("redirect", target, redirection.target, redirection.target.span, needs_rule)
+
+    def _heredoc(self, document: Document) -> Part:
+        return Part(
+            "heredoc", self._word(str(document.body)), document.delimiter, document.body.span
+        )
+
+
+def _use(kind: Kind) -> str:
+    if kind in CHANGING:
+        return "edit" if kind is Kind.EDIT else "write"
+    return "read" if kind in READING and kind is not Kind.GIVE else ""
+
+
+def _command_fields(command: Command) -> dict[str, str]:
+    invocation = command.invocation
+    argv = invocation.argv
+    return {
+        "Command": argv[0],
+        "Args": f"[{' '.join(argv)}]",
+        "ArgsStr": " ".join(argv),
+        "ResolvedPath": "".join(command.program.paths[-1:]),
+        "Cwd": invocation.cwd,
+        "PipesTo": f"[{' '.join(each.name for each in invocation.downstream())}]",
+        "PipesFrom": f"[{' '.join(each.name for each in invocation.upstream())}]",
+        **{f"Arg {at}": arg for at, arg in enumerate(argv[1:])},
+    }

@@ -1,0 +1,60 @@
+"""The one model that every format's command and URL rules compile into."""
+
+from __future__ import annotations
+
+from cmdguard.model.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    # A kind and its value. `matching.fit` knows the kinds that combine tests; `Word`, `Program`
+    # and `Command` each know those that apply to them.
+    Test = tuple[str, Any]
+    Slots = tuple[tuple[int, Test], ...]  # offsets among arguments, and what must be at each
+    Role = tuple[Slots, int, str]  # a run of arguments (none: the first), an offset, its use
+
+ALWAYS: Test = ("all", ())
+ROOT, HOME = ".", "~"  # as the first name of a path pattern
+
+# Ranks beyond those that a rule earns by what it says.
+DEFAULT_RANK, LIST_RANK, TOP_RANK = (-2, 0), (-1, 0), (1_000_000, 0)
+
+
+class CommandRule(Record):
+    """Its fields are plain data, and it is cached as a dict of them."""
+
+    # What it judges: a command, redirect, heredoc, construct, variable, change (to a file) or
+    # url; or a file for one use: read, write, edit, glob or grep.
+    subject: str
+    verdict: int
+    test: Test
+    text: str  # as people are shown it
+    line: int
+    rank: tuple[int, int] = (0, 0)  # with `traits`, how specific it is
+    traits: frozenset[str] = frozenset()
+    message: str = ""
+    program: str = ""  # the only name that it can match, if it has just one
+    preset: bool = False
+    blanket: bool = False  # it covers whatever else is typed, and so not what a script holds
+    checks_files: bool = False  # what it lets through must also satisfy the rules for files
+    use: str = ""  # what the command does to its files, if the rule says so
+    roles: tuple[Role, ...] = ()  # likewise, for single arguments
+
+    def covers(self, other: CommandRule) -> bool:
+        """Whether this rule is at least as specific as the other, in every respect."""
+        ranks = zip(self.rank, other.rank, strict=True)
+        return self.traits >= other.traits and all(mine >= theirs for mine, theirs in ranks)
+
+
+def any_of(tests: Iterable[Test]) -> Test:
+    return _joined("any", tuple(tests))
+
+
+def all_of(tests: Iterable[Test]) -> Test:
+    return _joined("all", tuple(tests))
+
+
+def _joined(kind: str, tests: tuple[Test, ...]) -> Test:
+    return tests[0] if len(tests) == 1 else (kind, tests)
