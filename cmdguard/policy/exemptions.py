@@ -10,7 +10,7 @@ from cmdguard.policy.state import StateFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Collection, Mapping, Sequence
 
     from cmdguard.policy.state import Rows
 
@@ -23,8 +23,8 @@ class Exemption(Record):
     session: str  # if given, it holds for this agent session alone, in any project
     expires: int  # seconds since the epoch
 
-    def holds_for(self, project: str, session: str) -> bool:
-        return self.session == session if self.session else self.project == project
+    def holds_for(self, projects: Collection[str], session: str) -> bool:
+        return self.session == session if self.session else self.project in projects
 
     def covers(self, path: str) -> bool:
         from cmdguard.model.globs import matches

@@ -33,7 +33,7 @@ class Layers:
         self.home = places.home(setup.environ)
         self.homes = {self.home, os.path.realpath(self.home)}
         self.trust = Trust(setup.environ)
-        self._setup = setup
+        self.setup = setup
         self.fold = fold
         self._is_secret = is_secret
         self._projects: dict[str, Project] = {}
@@ -48,7 +48,7 @@ class Layers:
         return [project for project in map(self.project, folders) if project.files]
 
     def may_read(self, folder: str) -> bool:
-        return not (self._setup.isolated and is_within(self.home, folder))
+        return not (self.setup.isolated and is_within(self.home, folder))
 
     def root_of(self, folder: str) -> str:
         """A repository of dotfiles does not make the whole home folder one project."""
@@ -77,26 +77,26 @@ class Layers:
 
     def _built_in(self) -> list[PolicyFile]:
         path = f"{places.RULES}/secrets.toml"
-        return [self._read(path, "built-in", formats.BUILT_IN)] if self._setup.defaults else []
+        return [self._read(path, "built-in", formats.BUILT_IN)] if self.setup.defaults else []
 
     def _user(self) -> list[PolicyFile]:
-        found = [] if self._setup.isolated else list(filter(present, self._user_files))
+        found = [] if self.setup.isolated else list(filter(present, self._user_files))
         return [self._read(path, "user", self._user_files[path]) for path in found]
 
     def _session(self) -> list[PolicyFile]:
-        path = formats.session_file(self._setup.environ, self._setup.session)
-        wanted = self._setup.session and not self._setup.isolated and present(path)
+        path = formats.session_file(self.setup.environ, self.setup.session)
+        wanted = self.setup.session and not self.setup.isolated and present(path)
         return [self._read(path, "session", formats.TOML)] if wanted else []
 
     def _config(self) -> list[PolicyFile]:
-        if not self._setup.config:
+        if not self.setup.config:
             return []
-        path = os.path.abspath(self._setup.config)
+        path = os.path.abspath(self.setup.config)
         return [self._read(path, "config", formats.by_name(path))]
 
     def _project_files(self, source: str, base: str, main: str) -> list[PolicyFile]:
         candidates = dict(formats.PROJECT_FILES)
-        if session := formats.as_file_name(self._setup.session):
+        if session := formats.as_file_name(self.setup.session):
             candidates[f"{formats.CC_ALLOW_SESSIONS}/{session}.toml"] = formats.CC_ALLOW
         paths = {name: join(source, name) for name in candidates}
         names = [n for n in candidates if present(paths[n]) and paths[n] not in self._user_files]
@@ -104,7 +104,7 @@ class Layers:
         def read(name: str) -> PolicyFile:
             file = self._read(paths[name], _layer_of(name), candidates[name])
             file.base, file.trust_key = base, join(main or os.path.realpath(source), name)
-            if not self._setup.isolated:
+            if not self.setup.isolated:
                 file.vouched = self.trust.covers
             return file
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from itertools import takewhile
 
-from cmdguard.model.files import Guarded
+from cmdguard.model.files import Guarded, is_within
 from cmdguard.model.findings import Rule, Verdict
 from cmdguard.model.record import Record
 from cmdguard.model.storage import shipped_table
@@ -80,12 +80,6 @@ class Policy(Guarded):
     def exempts(self, path: str) -> bool:
         return any(each.covers(path) for each in self.exemptions)
 
-    @property
-    def fingerprint(self) -> object:
-        """Plain data that changes with the policy files, trust and exemptions."""
-        files = [(file.path, file.digest, file.trusted) for file in self.sources]
-        return files, [each.target for each in self.exemptions]
-
     def forbids(self, path: str) -> bool:
         return any(self.protection(each) for each in {path, self._files.resolve(path)})
 
@@ -129,7 +123,10 @@ class Policy(Guarded):
         except StateError as fault:
             self.notices.append(Problem(fault.path, 0, fault.cause))
             return []
-        return [each for each in current if each.holds_for(self.start, setup.session)]
+        projects = {self.start, self.layers.project(self.start).main}
+        if is_within(self.root, self.start):
+            projects.add(self.root)
+        return [each for each in current if each.holds_for(projects, setup.session)]
 
     def _standing(
         self, path: str, parts: Parts, scope: Scope, changing: bool, is_folder: bool

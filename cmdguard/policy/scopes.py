@@ -102,12 +102,15 @@ class Scopes:
         """Where `.gitignore` files start to count. An inner `git init` must not hide outer ones."""
         top = ""
         for project in holding:
-            starts_anew = project.main or (
-                project.folder == self._start and present(join(project.folder, ".git"))
-            )
+            starts_anew = project.main or (project.folder == self._start and self._stands_alone())
             if starts_anew or not (top or is_within(self._layers.home, project.folder)):
                 top = project.folder
         return top
+
+    def _stands_alone(self) -> bool:
+        """The agent cannot have made it so: it was started there, or was asked about the file."""
+        signs = [".git"] if self._layers.setup.project else [".git", ".gitignore"]
+        return all(present(join(self._start, name)) for name in signs)
 
     def _with_gitignore(self, scope: Scope, folder: str) -> Scope:
         if not (file := self._layers.gitignore(folder)):

@@ -85,7 +85,7 @@ def _compile_rule(
     elif not like_git and pattern.startswith("./"):
         pattern = pattern[1:]
     folders_only = pattern.endswith("/")
-    pattern = pattern.removesuffix("/")
+    pattern = re.sub(r"(\\\\)|\\(/)", r"\1\2", pattern.removesuffix("/"))  # `\/` is a slash
     names = pattern.removeprefix("/").split("/") if "/" in pattern else ["**", pattern]
     if not {"", ".", ".."}.isdisjoint(names):
         raise ValueError("it has an empty name, `.` or `..`")

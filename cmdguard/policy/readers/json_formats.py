@@ -22,6 +22,8 @@ def claude(text: str, contents: Contents) -> None:
             pattern = _from_claude(found[2].strip(), contents)
             rule = PathRule(pattern, item.line, lifts=found[2][0] == "!", text=item.value)
             rules[found[1]].append(rule)
+        elif item.value.startswith(("Read(", "Edit(")):
+            item.reject(f"`{item.value}` is not of the form {item.value[:4]}(PATH)")
     contents.lists += [PathList(rules["Read"]), PathList(rules["Edit"], reads=False)]
 
 

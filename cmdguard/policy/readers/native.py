@@ -48,8 +48,13 @@ def _read_settings(entries: dict[str, Node], contents: Contents) -> None:
         names = [item.value for item in named.items() if item.is_one_of(OPTIONAL_IGNORE_FILES)]
         contents.settings["ignore_files"] = (names, named.line)
     if verdicts := entries.get("verdicts"):
-        for name, node in verdicts.table(DEFAULT_VERDICTS).items():
-            if node.is_one_of(("pass", "ask", "deny")):
+        misplaced = [
+            key for key in KEYS if isinstance(verdicts.value, dict) and key in verdicts.value
+        ]
+        for name, node in verdicts.table([*DEFAULT_VERDICTS, *misplaced]).items():
+            if name in misplaced:
+                node.reject(f"`{name}` must stand above the first table")
+            elif node.is_one_of(("pass", "ask", "deny")):
                 contents.settings[name] = (int(Verdict[node.value.upper()]), node.line)
 
 
