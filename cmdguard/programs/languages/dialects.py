@@ -75,9 +75,10 @@ class PowerShell(Statements):
             return Apply("write", [self._word(), node])
         return node
 
-    def statement(self) -> Node:
-        node = super().statement()
-        return Apply("print", [node]) if isinstance(node, Name | nodes.Invoke | Apply) else node
+    def program(self) -> Node:
+        """The value of a statement is printed."""
+        steps = self.block().steps
+        return Block([each if type(each) is Assign else Apply("print", [each]) for each in steps])
 
     def _stage(self, piped: Node | None) -> Node:
         self.takes(OPERATOR, "&")
@@ -97,8 +98,10 @@ class PowerShell(Statements):
             if name[1:] in self.syntax["parameters"]:
                 keywords.append((name[1:], self._word()))
         name = token.text.lower()
-        if piped:
-            args.insert(len(args) if self.language.calls.get(name) == "write" else 0, piped)
+        if piped and self.language.calls.get(name) in ("write", "search"):
+            keywords.append(("input", piped))
+        elif piped:
+            args.insert(0, piped)
         return nodes.Invoke(Name(name), args, keywords)
 
     def _word(self) -> Node:
@@ -130,4 +133,4 @@ class PowerShell(Statements):
 
 def parse_tokens(code: str, language: Language, deadline: Deadline) -> Node:
     grammar = {"awk": Awk, "powershell": PowerShell}.get(language.name, Statements)
-    return grammar(Scanner(code, language, deadline).tokens(), language).block()
+    return grammar(Scanner(code, language, deadline).tokens(), language).program()

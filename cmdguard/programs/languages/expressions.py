@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 END = Token("end", "")
 TOPIC = Name("$_")
 _ANYTHING = nodes.Constant(ANYTHING)
+_PREFIXES = ("!", "...", "*", "-", ":")
+_LONGEST_TYPE = 12
 _STRENGTHS = {"either": 1, "both": 2, "add": 4, "concatenate": 4, "text": 5, "path": 5, "printf": 5}
 COMPARISON = 3  # the strength of every other operator
 
@@ -119,8 +121,8 @@ class Expressions:
             return self.operand()
         if self.keyword() == "function":
             return self.function()
-        if self.syntax.get("arrows") and self.peek(1).is_(OPERATOR, "=>"):
-            return self._arrow()
+        if "arrows" in self.syntax and (distance := self._distance_to_arrow()):
+            return self._arrow(distance)
         if self.takes(OPERATOR, ":"):  # a symbol
             return literal(self.take().text) if self.peek().kind == NAME else EMPTY
         if self.peek().is_(NAME, "import"):
@@ -136,9 +138,19 @@ class Expressions:
             self.at += 1
         return Apply("inert", [self.operand()])
 
-    def _arrow(self) -> Node:
+    def _distance_to_arrow(self) -> int:
+        """Zero if no arrow function starts here. A return type may stand in between."""
+        typed = self.peek().is_(GROUP, "(") and self.peek(1).is_(OPERATOR, ":")
+        for distance in range(1, _LONGEST_TYPE if typed else 2):
+            if self.peek(distance).is_(OPERATOR, "=>"):
+                return distance
+            if self.peek(distance).is_(GROUP, "(") or self.peek(distance).is_(OPERATOR, ",", ";"):
+                break
+        return 0
+
+    def _arrow(self, distance: int) -> Node:
         head = self.take()
-        self.at += 1
+        self.at += distance
         self.skip_line_ends()
         parameters = self.inside(head.inner if head.kind == GROUP else [head]).parameters()
         if self.peek().is_(GROUP, "{"):
@@ -204,7 +216,7 @@ class Expressions:
         while self.peek() is not END:
             if (
                 self.starts_operand()
-                or self.peek().is_(OPERATOR, "!", "...", "*", "-", ":")
+                or self.peek().is_(OPERATOR, *_PREFIXES)
                 or (self.keyword() and self.peek(1).is_(OPERATOR, ":", "=>"))
             ):
                 self.item(items, entries, braced)
@@ -242,8 +254,11 @@ class Expressions:
         opens_block = "blocks" in self.syntax and (token.is_(GROUP, "{") or token.is_(NAME, "do"))
         if opens_block and isinstance(node, Name | nodes.Member | nodes.Invoke):
             return self._with_block(node)
-        if self.is_command(node) and token.spaced and not token.is_(GROUP, "("):
-            return self.command(node) if self.starts_operand() else None
+        if self.takes(OPERATOR, "++", "--"):
+            return Assign(node, _ANYTHING)
+        brackets_call = token.is_(GROUP, "(") and "blocks" not in self.syntax
+        if self.is_command(node) and token.spaced and not brackets_call:
+            return self.command(node) if self._starts_argument() else None
         if token.is_(GROUP, "("):
             return nodes.Invoke(node, self.arguments(self.take()))
         if token.is_(GROUP, "["):
@@ -266,13 +281,15 @@ class Expressions:
     def command(self, callee: Node) -> Node:
         items: list[Node] = []
         entries: list[Node] = []
-        while self.starts_operand() or self.peek().is_(OPERATOR, ":", "-", "*"):
-            if self.peek().is_(NAME, "do"):
-                break
+        while self._starts_argument() and not self.peek().is_(NAME, "do"):
             self.item(items, entries)
             if self.takes(OPERATOR, ","):
                 self.skip_line_ends()
         return nodes.Invoke(callee, [*items, Apply("table", entries)] if entries else items)
+
+    def _starts_argument(self) -> bool:
+        prefixed = self.peek().is_(OPERATOR, *_PREFIXES) and not self.peek(1).spaced
+        return prefixed or self.starts_operand()
 
     def _with_block(self, node: Node) -> Node:
         token = self.take()

@@ -112,8 +112,8 @@ def read_operands(flow: Flow, args: Arguments) -> Value:
 
 @role
 def search(flow: Flow, args: Arguments) -> Value:
-    """Reads the files that follow a pattern, or that are listed before it."""
-    listed = tuple(only(Items, args.get(0)))
+    """Reads the files that follow a pattern, or that are listed in its input."""
+    listed = tuple(only(Items, args.named("input")))
     return flow.apply("read", args.named(*_PATH) or listed or args.get(not args.named("pattern")))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cmdguard.model.limits import LimitError
+from cmdguard.model.values import is_known
 from cmdguard.programs.languages import nodes
 from cmdguard.programs.languages.language import ROLES
 from cmdguard.programs.languages.things import (
@@ -136,7 +137,8 @@ class Flow:
     def call(self, closure: Closure, values: Sequence[Value], named: Scope | None = None) -> Value:
         key = (*values, *(named or {}).values())
         worn = closure.depth or closure.calls > _FRESH_CALLS
-        if closure.depth > _RECURSION or (worn and key in closure.results):
+        aimless = closure.depth and not all(map(is_known, texts(values[0] if values else ())))
+        if aimless or closure.depth > _RECURSION or (worn and key in closure.results):
             return closure.results.get(key, ANYTHING)
         closure.results[key] = ANYTHING
         closure.calls += 1

@@ -59,7 +59,7 @@ def _filtered(
             yield call.access(Kind.EDIT if parsed.has("-i") else Kind.READ, path)
     for each in filters:
         if any(word in each for word in ("env", "ENV", "load", "import")):
-            yield from _mentions(call, each)
+            yield from _mentions(call, each, parsed.value("-L") or ".")
     values = None
     if call.captured and parsed.has("-r") and filters and not parsed.has("-s", "-n", "-R"):
         given = Stream.joined([text_of(call, path) for path in inputs or STANDARD_INPUT[:1]])
@@ -67,12 +67,12 @@ def _filtered(
     yield Stream.of_lines(values or [blurred("".join([call.stdin.text, *call.argv]))])
 
 
-def _mentions(call: Call, program: Arg) -> Iterator[Effect]:
+def _mentions(call: Call, program: Arg, library: str) -> Iterator[Effect]:
     for found in re.finditer(_MENTIONS, program):
         if found["file"]:
             yield call.access(Kind.READ, program.derive(found["file"][1:-1]))
         elif found["data"]:
-            yield call.access(Kind.READ, program.derive(found["data"][1:-1] + ".json"))
+            yield call.access(Kind.READ, program.derive(f"{library}/{found['data'][1:-1]}.json"))
         elif found["environment"]:
             yield PrintVariables([found["name"]] if found["name"] else ())
 

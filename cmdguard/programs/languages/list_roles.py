@@ -190,7 +190,16 @@ def each(flow: Flow, args: Arguments) -> Value:
 @role
 def filter_(flow: Flow, args: Arguments) -> Value:
     source, function = _source_and_function(flow, args)
-    return flow.repeat(source, lambda element: element * (truth(function(element)) is not False))
+
+    def kept(element: Value) -> Value:
+        return tuple([thing for thing in element if truth(function((thing,))) is not False])
+
+    return flow.repeat(source, kept)
+
+
+@role
+def flat_each(flow: Flow, args: Arguments) -> Value:
+    return flow.apply("add", list_of([]), *flow.elements(each(flow, args)))
 
 
 def _source_and_function(flow: Flow, args: Arguments) -> tuple[Value, Callable[[Value], Value]]:

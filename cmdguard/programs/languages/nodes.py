@@ -98,5 +98,10 @@ def both(first: Node, second: Node) -> Node:
     return Branch(first, second, literal(False))
 
 
+def repeatedly(test: Node, body: Node) -> Node:
+    """Two rounds are enough for a counter to become unknown."""
+    return Block([Branch(Apply("inert", [test]), body)] * 2)
+
+
 def perhaps(body: Node) -> Node:
     return Branch(EMPTY, body)

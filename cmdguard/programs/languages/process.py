@@ -45,6 +45,9 @@ class Process:
 
     def access(self, kind: Kind, path: str, tree: Tree | None = None, to: str = "") -> None:
         key = (kind, path, self.call.cwd, tree, to)
+        folder, slash, _ = path.partition(f"/{UNKNOWN}")
+        if slash and self.kind(folder) == FILE:  # a walk that was followed into a file
+            return
         if path and key not in self._seen:
             self._seen.add(key)
             self.effects.append(self.call.access(kind, self.blame(path), tree=tree, destination=to))

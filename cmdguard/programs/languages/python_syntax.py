@@ -240,8 +240,9 @@ _GROUPS: dict[str, Callable[[Any], Node]] = {
     "Subscript": _subscript,
     "Try TryStar": _try,
     "UnaryOp": _unary,
-    "While match_case": lambda tree: nodes.perhaps(_other(tree)),
+    "While": lambda tree: nodes.repeatedly(_lower(tree.test), _block(tree.body + tree.orelse)),
     "With AsyncWith": _with,
+    "match_case": lambda tree: nodes.perhaps(_other(tree)),
     "Yield YieldFrom": lambda tree: nodes.perhaps(nodes.Jump(_lower(tree.value))),
 }
 _LOWERINGS = {kind: lowering for kinds, lowering in _GROUPS.items() for kind in kinds.split()}

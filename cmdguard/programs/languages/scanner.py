@@ -45,7 +45,8 @@ class Token:
 
 class Scanner:
     def __init__(self, code: str, language: Language, deadline: Deadline, depth: int = 0) -> None:
-        self._code = code
+        # Where a backslash escapes nothing, it separates folders.
+        self._code = code.replace("\\", "/") if "escape" in language.syntax else code
         self._language = language
         self._syntax = syntax = language.syntax
         self._deadline = deadline

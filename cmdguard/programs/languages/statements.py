@@ -7,11 +7,15 @@ from cmdguard.programs.languages.expressions import END, TOPIC, Expressions
 from cmdguard.programs.languages.nodes import EMPTY, Apply, Assign, Block, Name, Node
 from cmdguard.programs.languages.scanner import GROUP, LINE_END, NAME, OPERATOR, QUOTE
 
+_HEAD_ENDS = ("do", "then", ";", ":")
 _BRANCHES = ("if", "unless", "while")
 
 
 class Statements(Expressions):
-    def block(self, *closers: str) -> Node:
+    def program(self) -> Node:
+        return self.block()
+
+    def block(self, *closers: str) -> Block:
         """Up to one of these kinds of keyword."""
         functions: list[Node] = []  # these may be called from above
         steps: list[Node] = []
@@ -93,7 +97,10 @@ class Statements(Expressions):
             test = test.steps[0]
         test = self._test(keyword, test)
         then = self.block("end", "else", "elif") if self.syntax.get("blocks") else self._body()
-        return nodes.Branch(test, then, self._otherwise())
+        otherwise = self._otherwise()
+        if keyword == "while":
+            return Block([nodes.repeatedly(test, then), otherwise])
+        return nodes.Branch(test, then, otherwise)
 
     def _otherwise(self) -> Node:
         start = self.at
@@ -145,19 +152,23 @@ class Statements(Expressions):
         return nodes.Loop(target, source, self._body())
 
     def _loop_head(self) -> tuple[Node, Node]:
-        for at, token in enumerate(self.tokens):
-            if token.is_(NAME, "of", "in", "as"):
-                before, after = self.inside(self.tokens[:at]), self.inside(self.tokens[at + 1 :])
-                names, source = (after, before) if token.text == "as" else (before, after)
-                targets = names._targets()
-                if token.text == "as" and targets[1:]:
-                    return Apply("list", targets), Apply("pairs", [source.expression()])
-                return targets[0] if len(targets) == 1 else Apply(
-                    "list", targets
-                ), source.expression()
+        """The target and the source."""
         if any(token.is_(OPERATOR, ";") for token in self.tokens):
             return EMPTY, Apply("inert", [self.block()])
-        return TOPIC, Apply("add", [Apply("list", []), *self.items()[0]])
+        for at, token in enumerate(self.tokens):
+            if not token.is_(NAME, "of", "in", "as"):
+                continue
+            before, after = self.inside(self.tokens[:at]), self.inside(self.tokens[at + 1 :])
+            if token.text == "as":  # PHP's, with a key or without
+                targets = [EMPTY, *after._targets()][-2:]
+                return Apply("list", targets), Apply("pairs", [before._source()])
+            targets = before._targets()
+            return targets[0] if len(targets) == 1 else Apply("list", targets), after._source()
+        return TOPIC, self._source()
+
+    def _source(self) -> Node:
+        items = self.items()[0]
+        return items[0] if len(items) == 1 else Apply("add", [Apply("list", []), *items])
 
     def _targets(self) -> list[Node]:
         named = [each for each in self.tokens if each.kind in (NAME, GROUP)]
@@ -211,6 +222,3 @@ class Statements(Expressions):
                 alias = self.take() if self.takes(NAME, "as") else token
                 entries += [nodes.literal(token.text), Name(alias.text)]
         return Apply("table", entries)
-
-
-_HEAD_ENDS = ("do", "then", ";", ":")

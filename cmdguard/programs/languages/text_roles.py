@@ -77,12 +77,10 @@ def join_by(flow: Flow, args: Arguments) -> Value:
 @role
 def split(flow: Flow, args: Arguments) -> Value:
     def pieces(whole: str, separator: str) -> Items:
-        plain = separator and is_known(separator)
-        flow.spend(len(whole) // 64)
-        return Items([(each,) for each in (whole.split(separator) if plain else whole.split())])
+        found = whole.split(separator if is_known(separator) else None) if separator else whole
+        flow.spend(len(found))
+        return Items([(each,) for each in found])
 
-    if args.get(1) == ("",):
-        return fold(lambda whole: Items([(char,) for char in whole]), args.get(0))
     return fold(pieces, args.get(0), args.get(1))
 
 
@@ -103,6 +101,7 @@ def words(flow: Flow, args: Arguments) -> Value:
     import shlex
 
     def pieces(whole: str) -> Items | str:
+        flow.spend(len(whole))
         try:
             return Items([(word,) for word in shlex.split(whole)])
         except ValueError:

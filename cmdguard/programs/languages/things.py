@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 LONGEST_TEXT = 1 << 16
-LONGEST_LIST = 1 << 14
 _ALTERNATIVES = 64
 
 
@@ -25,9 +24,7 @@ class Items:
     """A list, tuple or set."""
 
     def __init__(self, values: Iterable[Value]) -> None:
-        self.values = list(islice(values, LONGEST_LIST))
-        if len(self.values) == LONGEST_LIST:
-            self.values.append(ANYTHING)
+        self.values = list(values)
 
     def in_turn(self) -> Iterator[Value]:
         return iter(self.values[:])
