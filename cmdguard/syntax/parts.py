@@ -26,7 +26,7 @@ class Parts:
             self._end_run()
             self._parts.append(part)
             return
-        if self._run and self._run[0].quoted != part.quoted:
+        if self._run and not _can_merge(self._run[0], part):
             self._end_run()
         self._run.append(part)
 
@@ -60,6 +60,10 @@ class Parts:
             first = Literal(covering(first.span, others[-1].span), text, first.quoted)
         self._parts.append(first)
         self._run = []
+
+
+def _can_merge(first: Literal, second: Literal) -> bool:
+    return first.quoted == second.quoted and first.span.source is second.span.source
 
 
 def spelling(parts: Iterable[Part]) -> str:

@@ -23,6 +23,10 @@ from cmdguard.syntax.nodes import (
 )
 from cmdguard.syntax.parts import Parts
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 _ESCAPABLE = "$`\\"
 _ESCAPABLE_IN_QUOTES = _ESCAPABLE + '"'
 _ORDINARY = re.compile(r"""[^ \t\n|&;()<>\[\]}/:'"\\$`]*""")
@@ -108,7 +112,7 @@ def _read_special(parts: Parts, cursor: Cursor, context: Context) -> None:
         escapable = None if context is contexts.QUOTED_OPERAND else _ESCAPABLE_IN_QUOTES
         parts.add(_read_double_quoted(cursor, start, escapable))
     elif cursor.accept("$'"):
-        parts.add_text(unescape(_read_escaped(cursor, "'"), "ansi-c"), start, quoted=True)
+        _read_ansi_c(parts, cursor, context, start)
     else:
         part = _read_dollar(cursor, context.quoted)
         if context.brackets and not context.evaluated:
@@ -148,14 +152,29 @@ def _read_single_quoted(parts: Parts, cursor: Cursor, context: Context) -> None:
         raise cursor.unclosed("'", start)
     cursor.position = end + 1
     text = cursor.text[start + 1 : end]
-    if context.quoted or (context.evaluated and ("$(" in text or "`" in text)):
-        inside = cursor.within(start, end + 1)
-        expanded = Parts(inside)
-        while inside.char():
-            _read_quoted_piece(expanded, inside, _ESCAPABLE_IN_QUOTES)
-        parts.extend(expanded.word().parts)
+    if context.quoted or (context.evaluated and _may_run(text)):
+        parts.extend(_read_all_quoted(cursor.within(start, end + 1)))
     else:
         parts.add_text(text, start, quoted=True)
+
+
+def _read_ansi_c(parts: Parts, cursor: Cursor, context: Context, start: int) -> None:
+    text = unescape(_read_escaped(cursor, "'"), "ansi-c")
+    if (context.quoted or context.evaluated) and _may_run(text):
+        parts.extend(_read_all_quoted(cursor.within(start, cursor.position, text)))
+    else:
+        parts.add_text(text, start, quoted=True)
+
+
+def _may_run(text: str) -> bool:
+    return "$(" in text or "`" in text
+
+
+def _read_all_quoted(cursor: Cursor) -> Sequence[Part]:
+    parts = Parts(cursor)
+    while cursor.char():
+        _read_quoted_piece(parts, cursor, _ESCAPABLE_IN_QUOTES)
+    return parts.word().parts
 
 
 def _read_double_quoted(cursor: Cursor, start: int, escapable: str | None) -> DoubleQuoted:

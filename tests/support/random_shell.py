@@ -10,7 +10,7 @@ exec 9>&1 >/dev/null 2>&1 </dev/null
 shopt -s extglob
 m() { local line; printf -v line '<%q>' "$@"; echo "$line" >&9; echo "$1"; }
 r() { local text; IFS= read -rd '' text; m "$text"; }
-v='a b/c' w=(p 'q r') n=1
+v='a b/c' w=(p 'q r') n=1 TIMEFORMAT=
 set -- one 'two 2'
 """
 
@@ -35,8 +35,8 @@ GRAMMAR = {
         "{ f() { «chain»; }; f() ( m «text» ); f; }", "{ function g { m «text»; }; g; }",
         "[[ «word» == «word» || ! ( -n «word» && a < b ) ]]", "[[ «word» =~ ^(a| b)+«text» ]]",
         "(( n + «number» > (1) ))",
-        "{ r <<E\n«quoted»\n 'a' \"«quoted»\"\nE\n}", "{ r <<'E' && «simple»\n«quoted»\\\nE\n}",
-        "{ r <<-E; r <<\\F\n\t«quoted»\n\tE\n$(\nF\n}", "{ r < <(:; «list»); }",
+        "{ r <<E\n«line»\n 'a' \"«line»\"\nE\n}", "{ r <<'E' && «simple»\n«line»\\\nE\n}",
+        "{ r <<-E; r <<\\F\n\t«line»\n\tE\n$(\nF\n}", "{ r < <(:; «list»); }",
     ],
     "word": ["«text»", "«piece»", "«piece»«piece»", "«piece»«word»"],
     "text": ["a", "fi", "1", "a#b", "x=y", "{a,b}", "\\;", "\\ ", "''", "'a \"$v\\'", "a\\\nb"],
@@ -51,6 +51,7 @@ GRAMMAR = {
         "`«simple»`", "${u:-\\;\\}}", "${u:-'$v'}", '${u:-"«quoted»"}', "${v%«text»}",
         "${v//'a'/b}",
     ],
+    "line": ["a'", r"\"\a\$v", "$v", "$(«simple»\n«simple»)", "`«simple»`", "${u:-'$v'}", "Ex"],
     "simple": ["m «text»", "m \\$v", 'm "a b"', "m $(m «text»)"],
     "number": ["1", "n*(2+1)", "$n", "$(m 2)", '"1"', "${u:-0}", "w[0]"],
 }  # fmt: skip
