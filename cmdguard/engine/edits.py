@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 
 from cmdguard.model.access import Edit
+from cmdguard.model.source import Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,12 +41,11 @@ def _as_outer_edit(edits: list[Edit]) -> Edit | None:
     source = edits[0].span.source
     if source.file or not source.origin:
         return None
-    text, written = _applied(source.text, edits), source.origin.text
-    if _words(written) == [source.text]:
-        return Edit(source.origin, shlex.quote(text))
-    if source.text.strip() and written.strip("`") == source.text:  # a heredoc, or backquotes
-        return Edit(source.origin, written.replace(source.text, text))
-    return None
+    text, origin = _applied(source.text, edits), source.origin
+    if _words(origin.text) == [source.text]:
+        return Edit(origin, shlex.quote(text))
+    start = origin.source.text.find(source.text, origin.start)  # as in a heredoc or backquotes
+    return Edit(Span(origin.source, start, start + len(source.text)), text) if start >= 0 else None
 
 
 def _words(text: str) -> list[str]:

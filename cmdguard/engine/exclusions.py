@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from cmdguard.model import globs
-from cmdguard.model.access import Exclusion
+from cmdguard.model.access import Exclusion, Tree
 from cmdguard.model.files import join
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from cmdguard.policy.lists import Pattern
     from cmdguard.policy.patterns import Segment
@@ -17,18 +17,50 @@ if TYPE_CHECKING:
 _MOST_LISTED = 12  # exclusions, beyond which patterns stand in for files
 
 
+class _Folders:
+    """Finds the outermost protected folder on the way to a file."""
+
+    def __init__(self, policy: Policy, top: str) -> None:
+        self._policy = policy
+        self._top = top
+        self._known = {"": ""}
+
+    def holding(self, path: str) -> str:
+        folder = path.rpartition("/")[0]
+        if folder not in self._known:
+            above = self.holding(folder)
+            protected = above or self._policy.protection(join(self._top, folder), folder=True)
+            self._known[folder] = above or (folder if protected else "")
+        return self._known[folder]
+
+
+class OnePerFolder(Tree):
+    """A search's tree, in which one file stands for the whole of a protected folder."""
+
+    def __init__(self, tree: Tree, policy: Policy, top: str) -> None:
+        self.follows_links = tree.follows_links
+        self._tree = tree
+        self._folders = _Folders(policy, top)
+        self._reached: set[str] = set()
+
+    def members(self) -> Iterable[str] | None:
+        return self._tree.members()
+
+    def enters(self, folder: str) -> bool:
+        return not folder.startswith(tuple(self._reached)) and self._tree.enters(folder)
+
+    def takes(self, file: str) -> bool:
+        folder = self._folders.holding(file)
+        if folder + "/" in self._reached or not self._tree.takes(file):
+            return False
+        self._reached.update([folder + "/"] if folder else [])
+        return True
+
+
 def for_files(policy: Policy, root: str, top: str, paths: list[str]) -> list[Exclusion]:
     """`root` is the searched folder as typed and `top` as resolved; `paths` are relative to it."""
-    covering: dict[str, str] = {"": ""}
-
-    def outermost_protected(folder: str) -> str:
-        if folder not in covering:
-            above = outermost_protected(folder.rpartition("/")[0])
-            protection = above or policy.protection(join(top, folder), folder=True)
-            covering[folder] = above or (folder if protection else "")
-        return covering[folder]
-
-    folders = {path: outermost_protected(path.rpartition("/")[0]) for path in sorted(paths)}
+    holding = _Folders(policy, top).holding
+    folders = {path: holding(path) for path in sorted(paths)}
     files = [path for path, folder in folders.items() if not folder]
     chosen = [
         Exclusion(root, each, folder=True) for each in dict.fromkeys(folders.values()) if each

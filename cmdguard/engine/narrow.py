@@ -54,14 +54,16 @@ def rewrite(
 
 
 def excludes_all(case: Case, access: Access) -> bool:
-    """Whether a search leaves out whatever the policy protects, so that it need not be walked."""
-    tree = access.tree
+    """Whether a search is already narrowed by pattern, with nothing that lets a file back in."""
+    tree, request = access.tree, case.request
     patterns = by_pattern(case.policy, access.path, case.files.resolve(access.path, access.cwd))
-    if tree is None or patterns is None or tree.follows_links:
+    if tree is None or access.narrower is None or patterns is None:
         return False
-    # No filter can name this character, so only one that is as wide as a pattern leaves it out.
-    examples = [(each.path.replace("*", "\1"), each.folder) for each in patterns]
-    return not any(_reaches(tree, "\1/" + name + "/\1" * folder) for name, folder in examples)
+    edits = access.narrower.exclude(patterns)
+    written = " " + request.glob if request.tool is Tool.GREP else access.span.source.text
+    samples = [each.path.replace("*", "x") + "/x" * each.folder for each in patterns]
+    is_spelled = bool(edits) and "".join([edit.text for edit in edits[-len(patterns) :]]) in written
+    return is_spelled and not any(_reaches(tree, sample) for sample in samples)
 
 
 def _searches(case: Case, findings: Sequence[Finding]) -> Iterator[_Search]:

@@ -118,22 +118,21 @@ def _guessed_tree(access: Access, tree: Tree, root: str, case: Case) -> Iterator
 
 
 def _in_tree(access: Access, tree: Tree, root: str, case: Case) -> Iterator[Finding]:
+    from cmdguard.engine.exclusions import OnePerFolder
     from cmdguard.engine.folders import is_rebuilt
 
     if access.kind is Kind.PROBE and access.in_script:
         return
     removes = access.kind in (Kind.DELETE, Kind.MOVE)
-    is_search = access.narrower is not None and not _protection(root, access, case, folder=True)
+    is_search = access.narrower is not None
     hits = protected_under(
         root,
-        tree,
+        OnePerFolder(tree, case.policy, root) if is_search else tree,
         case.trace.files,
         lambda path: _protection(path, access, case),
         links=removes,
         skips=lambda folder: access.kind is Kind.DELETE and is_rebuilt(folder, case),
     )
-    if not is_search:
-        access = access.replace(narrower=None)
     found = filter(None, (_finding(access, hit, case, in_tree=True) for hit in hits))
     yield from _searched(found, access, case) if is_search else islice(found, _FILES_NAMED)
 

@@ -36,6 +36,7 @@ _OPTIONS = {
 # Any other query may compare a working file with the index, which runs that file's filter.
 _UNFILTERED = ("cat-file", "config", "hash-object", "log", "ls-tree", "rev-parse", "worktree")
 _LONGEST_WAIT = 10.0
+_WAIT_FOR_HISTORY = 1.2  # a listing of a longer one can still be narrowed by pattern
 
 
 def ask_git(folder: str, query: Sequence[str], deadline: Deadline) -> str | None:
@@ -55,13 +56,14 @@ def ask_git(folder: str, query: Sequence[str], deadline: Deadline) -> str | None
 def _run(folder: str, settings: list[str], query: list[str], deadline: Deadline) -> str | None:
     options = [word for setting in settings for word in ("-c", setting)]
     environ = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    wait = _WAIT_FOR_HISTORY if query[0] == "log" else _LONGEST_WAIT
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "--no-pager", *options, "-C", folder, *query],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env=environ | _ENVIRONMENT,
-            timeout=min(deadline.remaining(), _LONGEST_WAIT),
+            timeout=min(deadline.remaining(), wait),
         )
     except subprocess.TimeoutExpired:
         raise OutOfTime("a repository about which git did not answer in time") from None

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
 _ENTRIES = {"f": FILE, "d": FOLDER, "l": LINK}
+_UNITS = {"c": 1, "w": 2, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _EXTENDED_DIALECTS = ("egrep", "awk", "extended")
 
 
@@ -42,7 +43,7 @@ class Action(Record):
 
 class Expression:
     def __init__(
-        self, words: Sequence[Arg], dialect: str, is_protected: Callable[[str], bool]
+        self, words: Sequence[Arg], dialect: str, size: Callable[[str], int | None]
     ) -> None:
         self.actions: list[Action] = []
         self.names: list[str] = []  # the patterns of `-name` and `-path`
@@ -50,7 +51,7 @@ class Expression:
         self.exact = True  # no action depended on a maybe
         self._pending = list(reversed(words))
         self._dialect = dialect
-        self._is_protected = is_protected
+        self._size = size
         self._depth = 0
         self.test = self._sequence()
         if not self.actions:
@@ -115,8 +116,8 @@ class Expression:
             return _prune
         if word == "-false":
             return _opposite(_always)
-        if word == "-empty":  # an empty file holds no secret to read or lose
-            return lambda found, _: False if self._is_protected(found.path) else None
+        if word == "-empty":
+            return self._sized("0c")
         return _maybe
 
     def _valued_test(self, word: str, value: str) -> Test:
@@ -129,11 +130,26 @@ class Expression:
             return lambda found, _: globs.matches(value, found.path, ignore_case=fold)
         if word in ("-regex", "-iregex"):
             return self._regex(value, fold)
+        if word == "-size":
+            return self._sized(value)
         if word in ("-type", "-xtype"):
             wanted = {_ENTRIES.get(letter, SPECIAL) for letter in value.split(",")}
             unsure = LINK if word == "-xtype" else ""
             return lambda found, _: None if found.entry == unsure else found.entry in wanted
         return _maybe
+
+    def _sized(self, limit: str) -> Test:
+        number = limit.strip("+-cwbkMG")
+        unit, sign = _UNITS.get(limit[-1:], 512), {"+": 1, "-": -1}.get(limit[:1], 0)
+
+        def test(found: Found, sure: bool) -> bool | None:
+            size = self._size(found.path) if found.entry == FILE else None
+            if size is None:
+                return None
+            excess = -(-size // unit) - int(number)
+            return (excess > 0) - (excess < 0) == sign
+
+        return test if number.isdecimal() else _maybe
 
     def _regex(self, pattern: str, fold: bool) -> Test:
         dialect = "".join(self.options.get("-regextype", ())) or self._dialect

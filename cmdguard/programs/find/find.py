@@ -30,7 +30,7 @@ def find(call: Call, parsed: Parsed) -> Iterator[Effect]:
     expression = Expression(
         words,
         "extended" if "E" in flags else "emacs",
-        lambda path: call.files.guarded.forbids(os.path.normpath(join(call.cwd, path))),
+        lambda path: call.files.size(call.files.resolve(path, call.cwd)),
     )
     for names in expression.options.get("-files0-from", ()):
         yield call.access(Kind.READ, names)

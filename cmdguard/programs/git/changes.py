@@ -9,6 +9,7 @@ from functools import cache
 from cmdguard.model.access import Kind
 from cmdguard.model.files import join
 from cmdguard.model.values import UNKNOWN_OUTPUT
+from cmdguard.programs.effects import MakeFile, MakeFolder
 from cmdguard.programs.git.repository import Selection
 from cmdguard.programs.git.settings import subcommand
 from cmdguard.programs.roles import text_of
@@ -157,6 +158,19 @@ class Cleaned(Selection):
         ):
             return True
         return repository.parsed.has("-X") and not repository.ignores(folder, folder=True)
+
+
+@subcommand
+def add_worktree(repository: Repository) -> Iterator[Effect]:
+    """Later commands may copy settings into it, as into any checkout of the repository."""
+    pointer = repository.call.files.read(".git", repository.top).strip()
+    main = pointer.partition("/worktrees/")[0] if "/worktrees/" in pointer else ""
+    main = main or f"gitdir: {repository.top}/.git"
+    for path in repository.parsed.operands[:1]:
+        yield MakeFolder(path)
+        yield MakeFile(
+            join(path, ".git"), f"{main}/worktrees/{os.path.basename(path.rstrip('/'))}\n"
+        )
 
 
 @subcommand

@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 
 from cmdguard.model.access import Kind
+from cmdguard.model.files import join
 from cmdguard.model.values import UNKNOWN, UNKNOWN_OUTPUT, Stream
-from cmdguard.programs.git.objects import files_of, path_in
+from cmdguard.programs.git.objects import path_in
 from cmdguard.programs.git.repository import Selection
 from cmdguard.programs.git.settings import subcommand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
 
     from cmdguard.programs.effects import Effect
+    from cmdguard.programs.git.pathspecs import Pathspecs
     from cmdguard.programs.git.repository import Repository
 
 
@@ -43,8 +45,10 @@ def ls_files(repository: Repository) -> Iterator[Effect]:
     specs = repository.pathspecs(parsed.operands, here=True)
     chosen = ("--cached", "--others", "--ignored", "--exclude-standard", "--modified", "--deleted")
     query = ["ls-files", "-z", *[name for name in (*chosen, "--directory") if parsed.has(name)]]
-    tree = repository.selection(repository.ask(*query), specs)
-    yield _names(repository, tree, f"{UNKNOWN}\t" * parsed.has("decorates"))
+    if parsed.has("--stage"):
+        yield _rows(repository, repository.ask(*query, "--stage") or [], specs)
+    else:
+        yield _names(repository, repository.selection(repository.ask(*query), specs), {})
 
 
 @subcommand
@@ -53,23 +57,33 @@ def ls_tree(repository: Repository) -> Iterator[Effect]:
     if not repository.call.captured:
         return
     specs = repository.pathspecs(parsed.operands[1:], here=not parsed.has("--full-tree"))
-    files = list(filter(specs.select, files_of(repository, parsed.operands[:1])))
-    if not parsed.has("-r") and not specs.given:
-        depth = 1 if repository.scope == "." else repository.scope.count("/") + 2
-        files = ["/".join(file.split("/")[:depth]) for file in files]
-    prefix = "" if parsed.has("--name-only") else f"{UNKNOWN} {UNKNOWN} {UNKNOWN}\t"
-    yield _names(repository, Selection(files, lambda _: True), prefix)
+    query = ["ls-tree", "-z", *["-r"] * parsed.has("-r")]
+    levels = [each.path + "/" * each.word.endswith("/") for each in specs.given]
+    rows = repository.listed(query, parsed.operands[:1], levels or [repository.scope + "/"])
+    yield _rows(repository, rows, specs)
 
 
-def _names(repository: Repository, tree: Selection, prefix: str) -> Stream:
+def _rows(repository: Repository, rows: list[str], specs: Pathspecs) -> Stream:
+    """Each row has a file's mode and hash, a tab, and its path."""
+    facts = {row[row.find("\t") + 1 :]: row[: row.find("\t") + 1] for row in rows}
+    shown = {} if repository.parsed.has("--name-only") else facts
+    return _names(repository, Selection(facts, specs.select), shown)
+
+
+def _names(repository: Repository, tree: Selection, facts: Mapping[str, str]) -> Stream:
     from cmdguard.programs.find.survey import Survey
 
     parsed, survey = repository.parsed, Survey(repository.call)
-    start = repository.top if parsed.has("--full-name", "--full-tree") else repository.cwd
-    files = survey.sample(survey.reached(repository.top, tree))
-    lines = [prefix + os.path.relpath(file, start) for file in files]
-    exact = survey.exact and tree.members() is not None and not parsed.has("-x")
+    start = "." if parsed.has("--full-name", "--full-tree") else repository.scope
+    paths = survey.sample(survey.reached(repository.top, tree))
+    files = [path.removeprefix(join(repository.top, "")) for path in paths]
+    lines = [facts.get(file, "") + _from(start, file) for file in files]
+    exact = survey.exact and tree.members() is not None and not parsed.has("-x", "decorates")
     return Stream.of_lines(lines, exact, "\0" if parsed.has("-z") else "\n")
+
+
+def _from(folder: str, file: str) -> str:
+    return file if folder == "." else os.path.relpath("/" + file, "/" + folder)
 
 
 @subcommand
@@ -94,5 +108,5 @@ def status(repository: Repository) -> Iterator[Effect]:
     states = {row[3:]: row[:3] for row in repository.ask(*query) or ()}
     files = call.files.sample(list(filter(specs.select, states)), repository.top)
     start = repository.scope if parsed.has("-s") else "."
-    lines = [states[file] + os.path.relpath(file, start) for file in files]
+    lines = [states[file] + _from(start, file) for file in files]
     yield Stream.of_lines(lines, exact=False, end="\0" if parsed.has("-z") else "\n")

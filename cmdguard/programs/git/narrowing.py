@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cmdguard.model.access import Edit, Narrower
-from cmdguard.model.record import Record
 from cmdguard.programs.search.exclusions import insertions, literal, quoted
 
 TYPE_CHECKING = False
@@ -14,33 +13,37 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call
 
 
-class PathspecNarrower(Narrower, Record):
-    call: Call
-    everything: Sequence[str] = ()  # a pathspec for what the command covers without any
-    options: Sequence[str] = ()  # which undo the other effects of having pathspecs
+class PathspecNarrower(Narrower):
+    def __init__(
+        self, call: Call, everything: Sequence[str] = (), options: Sequence[str] = ()
+    ) -> None:
+        """`everything` and `options` undo the other effects of having a pathspec at all."""
+        self._call = call
+        self._everything = everything
+        self._options = options
 
     def exclude(self, exclusions: Sequence[Exclusion]) -> Sequence[Edit]:
-        call = self.call
-        pathspecs = [*self.everything, *map(_pathspec, exclusions)]
+        call = self._call
+        pathspecs = [*self._everything, *map(_pathspec, exclusions)]
         edits = insertions(call, [call.argv[-1].span], pathspecs)
         subcommand = [word.span for word in call.argv if word == call.label.split()[-1]]
-        return edits and insertions(call, subcommand[:1], self.options) + edits
+        return edits and insertions(call, subcommand[:1], self._options) + edits
 
 
-class StashNarrower(Narrower, Record):
+class StashNarrower(PathspecNarrower):
     """`git stash show` takes no pathspec, so it becomes the `git diff` that it stands for."""
 
-    call: Call
-    revisions: Sequence[str]
-    operands: Sequence[str]
+    def __init__(self, call: Call, operands: Sequence[str], revisions: Sequence[str]) -> None:
+        super().__init__(call, [":/"])
+        self._texts = {"stash": "diff", "show": " ".join(map(quoted, revisions))}
+        self._texts |= dict.fromkeys(operands, "")
 
     def exclude(self, exclusions: Sequence[Exclusion]) -> Sequence[Edit]:
-        texts = {"stash": "diff", "show": " ".join(map(quoted, self.revisions))}
-        texts |= dict.fromkeys(self.operands, "")
-        edits = [Edit(word.span, texts[word]) for word in self.call.argv if word in texts]
+        texts = self._texts
+        edits = [Edit(word.span, texts[word]) for word in self._call.argv if word in texts]
         if [edit.span.text for edit in edits[:2]] != ["stash", "show"]:
             return []
-        return [*edits, *PathspecNarrower(self.call, [":/"]).exclude(exclusions)]
+        return [*edits, *super().exclude(exclusions)]
 
 
 def _pathspec(exclusion: Exclusion) -> str:

@@ -9,7 +9,7 @@ from cmdguard.model.files import is_within
 from cmdguard.model.values import UNKNOWN, UNKNOWN_OUTPUT, Stream, is_known
 from cmdguard.programs.git.narrowing import PathspecNarrower, StashNarrower
 from cmdguard.programs.git.objects import blob_reads, path_in
-from cmdguard.programs.git.repository import NAMES, Selection
+from cmdguard.programs.git.repository import NAMES, Asked
 from cmdguard.programs.git.settings import subcommand
 
 TYPE_CHECKING = False
@@ -48,15 +48,15 @@ def _listing(
     if _shows_patch(parsed, by_default=patch_by_default):
         yield from (call.access(Kind.READ, path) for path in repository.named(specs))
         if parsed.has("--follow", "--full-diff"):  # these look past the pathspecs
-            yield repository.access(Kind.READ, Selection(changed(), lambda _: True))
+            yield repository.access(Kind.READ, Asked(changed, lambda _: True))
         elif not repository.names_only_files(specs):
-            yield repository.access(Kind.READ, Selection(changed(), specs.select), narrower)
+            yield repository.access(Kind.READ, Asked(changed, specs.select), narrower)
     if not call.captured or not parsed.has("--name-only", "--name-status"):
         yield UNKNOWN_OUTPUT
         return
     files = call.files.sample(list(filter(specs.select, changed())), repository.top)
     if parsed.has("--relative"):
-        files = [os.path.relpath(file, repository.scope) for file in files]
+        files = [os.path.relpath("/" + file, "/" + repository.scope) for file in files]
     state = f"{UNKNOWN}\t" if parsed.has("--name-status") else ""
     lines = [state + file for file in files]
     yield Stream.of_lines(lines, exact=False, end="\0" if parsed.has("-z") else "\n")
@@ -178,7 +178,7 @@ def stash_show(repository: Repository) -> Iterator[Effect]:
         # With no such stash yet, the command itself may make it.
         return files or [file for file, _ in repository.changes()]
 
-    narrower = None if parsed.has("untracked") else StashNarrower(call, revisions, parsed.operands)
+    narrower = None if parsed.has("untracked") else StashNarrower(call, parsed.operands, revisions)
     yield from _listing(
         repository, repository.pathspecs([]), changed, narrower, patch_by_default=False
     )

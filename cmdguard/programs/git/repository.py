@@ -46,6 +46,17 @@ class Selection(Tree):
         return self._wanted(file)
 
 
+class Asked(Selection):
+    """Asks git only when the engine walks it, so that a slow answer counts as a large tree."""
+
+    def __init__(self, ask: Callable[[], list[str]], wanted: Callable[[str], bool]) -> None:
+        super().__init__(None, wanted)
+        self._ask = ask
+
+    def members(self) -> list[str]:
+        return list(dict.fromkeys(self._ask()))
+
+
 class Repository:
     def __init__(self, call: Call, parsed: Parsed) -> None:
         self.call = call

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import UNKNOWN_OUTPUT
-from cmdguard.programs.effects import Run, Setting, Shell
+from cmdguard.programs.effects import MakeFolder, Run, Setting, Shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +34,13 @@ def everyday(call: Call, parsed: Parsed) -> Iterator[Effect]:
     yield from _programs(parsed)
     yield from map(Shell, parsed.playing("shell"))
     yield UNKNOWN_OUTPUT
+
+
+def clone(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    yield from everyday(call, parsed)
+    for target in parsed.operands[-1:]:
+        name = target.rstrip("/").rpartition("/")[2].removesuffix(".git")
+        yield MakeFolder(target if parsed.operands[1:] else name)
 
 
 def git(call: Call, parsed: Parsed) -> Iterator[Effect]:

@@ -23,40 +23,47 @@ if TYPE_CHECKING:
 _ACK_SKIPS = (".git", ".hg", ".svn", "node_modules", "__pycache__")
 
 
-class AckTree(Tree, Record):
+class Skipped(Record):
+    """Patterns for names."""
+
+    files: Sequence[str]
+    folders: Sequence[str]
+    ignore_files: Sequence[str] = ()  # read from the root down, never above it
+
+
+class AckTree(Tree):
     """Both tools choose by name. ag's reading of ignore files is trusted only for plain names."""
 
-    call: Call
-    parsed: Parsed
-    root: str
-    skipped_files: Sequence[str]
-    skipped_folders: Sequence[str]
-    ignore_files: Sequence[str] = ()  # read from the root down, never above it
-    follows_links: bool = False
+    def __init__(self, search: Search, root: str, skipped: Skipped) -> None:
+        self.follows_links = search.parsed.has("--follow")
+        self._call = search.call
+        self._parsed = search.parsed
+        self._root = root
+        self._skipped = skipped
 
     def enters(self, folder: str) -> bool:
-        if self.parsed.has("--no-recurse") or any_matches(self.skipped_folders, folder):
+        if self._parsed.has("--no-recurse") or any_matches(self._skipped.folders, folder):
             return False
         return not any_matches([line.rstrip("/") for line in self._ignored(folder)], folder)
 
     def takes(self, file: str) -> bool:
-        if any_matches([*self.skipped_files, *self._ignored(file)], file):
+        parsed = self._parsed
+        if any_matches([*self._skipped.files, *self._ignored(file)], file):
             return False
-        flags = [name[2:] for name, _ in self.parsed.options if name.startswith("--")]
-        named = [name for name in flags if type_patterns([name])] + [*self.parsed.values("-t")]
+        flags = [name[2:] for name, _ in parsed.options if name.startswith("--")]
+        named = [name for name in flags if type_patterns([name])] + [*parsed.values("-t")]
         if (types := type_patterns(named)) and not any_matches(types, file):
             return False
-        wanted = self.parsed.value("-G") or self.parsed.value("-g") or ""
-        regex = compile_perl(wanted, ignore_case=True)
-        return not regex or bool(regex.search(join(self.root, file)))
+        regex = compile_perl(parsed.value("-G") or parsed.value("-g") or "", ignore_case=True)
+        return not regex or bool(regex.search(join(self._root, file)))
 
     def _ignored(self, path: str) -> list[str]:
         folders = [path[:at] for at, char in enumerate(path) if char == "/"]
-        files, top = self.call.files, join(self.call.cwd, self.root)
+        files, top = self._call.files, join(self._call.cwd, self._root)
         lines = [
             line.strip()
             for folder in ("", *folders)
-            for name in self.ignore_files
+            for name in self._skipped.ignore_files
             if files.exists(name, join(top, folder))
             for line in files.read(name, join(top, folder)).splitlines()
         ]
@@ -65,15 +72,18 @@ class AckTree(Tree, Record):
 
 
 def ag(call: Call, parsed: Parsed) -> Iterator[Effect]:
-    skipped = [] if parsed.has("-u", "--hidden") else [".*"]
+    names = [] if parsed.has("-u", "--hidden") else [".*"]
     ignore_files: Sequence[str] = ()
     if not parsed.has("-u", "-a"):  # these two also void `--ignore`
-        skipped += parsed.values("--ignore")
+        names += parsed.values("--ignore")
         ignore_files = [".ignore"] if parsed.has("-U") else [".ignore", ".gitignore", ".hgignore"]
     if not parsed.has("-s"):
         parsed.add("--smart-case")
-    tree = AckTree(call, parsed, "", skipped, skipped, ignore_files)
-    return _search(tree, lambda exclusion: f"--ignore={quoted(name_glob(exclusion))}")
+    return _search(call, parsed, Skipped(names, names, ignore_files), _ag_option)
+
+
+def _ag_option(exclusion: Exclusion) -> str:
+    return f"--ignore={quoted(name_glob(exclusion))}"
 
 
 def ack(call: Call, parsed: Parsed) -> Iterator[Effect]:
@@ -85,7 +95,7 @@ def ack(call: Call, parsed: Parsed) -> Iterator[Effect]:
         elif how == "ext":
             files += [f"*.{extension}" for extension in what.split(",")]
     folders = [globs.escape(re.sub("^is:|/$", "", each)) for each in parsed.values("--ignore-dir")]
-    return _search(AckTree(call, parsed, "", files, [*folders, *_ACK_SKIPS]), _ack_option)
+    return _search(call, parsed, Skipped(files, [*folders, *_ACK_SKIPS]), _ack_option)
 
 
 def _ack_option(exclusion: Exclusion) -> str:
@@ -96,9 +106,9 @@ def _ack_option(exclusion: Exclusion) -> str:
     return "--ignore-file=" + quoted(f"ext:{name[2:]}" if by_extension else f"is:{name}")
 
 
-def _search(tree: AckTree, spell: Callable[[Exclusion], str]) -> Iterator[Effect]:
-    call, parsed = tree.call, tree.parsed
-    tree = tree.replace(follows_links=parsed.has("--follow"))
+def _search(
+    call: Call, parsed: Parsed, skipped: Skipped, spell: Callable[[Exclusion], str]
+) -> Iterator[Effect]:
     search = Search(call, parsed, PERL, lists=parsed.has("-g", "--files"))
-    roots = [(path, tree.replace(root=path)) for path in search.paths()]
+    roots = [(path, AckTree(search, path, skipped)) for path in search.paths()]
     return search.effects(roots, OptionNarrower(call, parsed, spell))
