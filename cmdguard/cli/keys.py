@@ -6,7 +6,7 @@ import os
 
 import click
 
-from cmdguard.model.values import printable
+from cmdguard.cli.terminal import printable, say
 from cmdguard.secrets.names import HIDDEN_NAME, list_names, read_settings
 from cmdguard.secrets.reading import Unreadable
 
@@ -35,7 +35,7 @@ def command(files: tuple[str, ...], against: str | None) -> int:
         try:
             status = max(status, _report(path, expected, titled=len(files) > 1))
         except Unreadable as error:
-            click.ClickException(printable(f"{path}: {error}")).show()
+            say(printable(f"cmdguard: {path}: {error}"), err=True)
             status = _FAILED
     return status
 
@@ -53,16 +53,16 @@ def _template_names(path: str) -> list[str]:
 def _report(path: str, expected: list[str], *, titled: bool) -> int:
     states = _states(path)
     if states is None:
-        click.echo(f"{printable(path)}: {os.path.getsize(path)} bytes")
+        say(f"{printable(path)}: {os.path.getsize(path)} bytes")
         return 0
     present = dict(states)
     missing = [(name, "missing") for name in expected if name not in present]
     rows = states + missing
     if titled or not rows:
-        click.echo(printable(path) + (":" if rows else ": no names"))
+        say(printable(path) + (":" if rows else ": no names"))
     width = max((len(name) for name, _ in rows), default=0)
     for name, state in rows:
-        click.echo(f"{'  ' * titled}{name:{width}}  {state}")
+        say(f"{'  ' * titled}{name:{width}}  {state}")
     return _MISSING if missing else 0
 
 
@@ -72,5 +72,5 @@ def _states(path: str) -> list[tuple[str, str]] | None:
         return None
     listing = list_names(kind, text)
     for warning in listing.warnings:
-        click.echo(printable(f"{path}: {warning}"), err=True)
+        say(printable(f"{path}: {warning}"), err=True)
     return [(name, "set" if is_set else "empty") for name, is_set in listing.names]

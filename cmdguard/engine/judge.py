@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cmdguard.engine import doubts, itself, verdicts
+from cmdguard.engine import doubts, itself, markers, verdicts
 from cmdguard.engine.case import Case
 from cmdguard.engine.tools import trace_request
 from cmdguard.model.findings import Judgement, Verdict
@@ -48,7 +48,7 @@ def _analyse(case: Case) -> tuple[Case, list[Finding]]:
         _cut_short(case, error)
     if case.trace.gaps and case.files.deadline.remaining() < _TIME_TO_JUDGE:
         case.files.deadline.extend(_TIME_TO_JUDGE)
-    for step in (verdicts.findings, itself.findings, _command_rules):
+    for step in (verdicts.findings, itself.findings, markers.findings, _command_rules):
         try:
             findings.extend(step(case))
         except Exception as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap
 
 from cmdguard.model.record import Record
 from cmdguard.secrets.shapes import looks_random
@@ -46,12 +47,11 @@ class Dotenv:
             except _Unclosed:
                 self.unclosed = start
 
-    def variables(self, environ: Mapping[str, str]) -> dict[str, str]:
+    def variables(self, environ: dict[str, str]) -> dict[str, str]:
         """The values, with escapes and references to other variables worked out."""
         found: dict[str, str] = {}
         for each in self.assignments:
-            expands = each.quote in ('"', "") and ("$" in each.text or "\\" in each.text)
-            found[each.name] = _expanded(each, {**environ, **found}) if expands else each.text
+            found[each.name] = _value_of(each, ChainMap(found, environ))
         return found
 
     def _next_line(self) -> str:
@@ -121,14 +121,12 @@ class Dotenv:
         last = lines.pop()
         after = last[end + len(quote) :].lstrip(" \t;")
         if after and not after.startswith("#"):  # more quotes, as in "{"a": 1}" or 'it'\''s'
-            whole = last.replace("'\\''", "\0").rstrip()
-            if lines or whole.count(quote) % 2 == 0:
+            last, end = last.rstrip(), -len(quote)
+            if lines or last.replace("'\\''", "").count(quote) % 2 == 0:
                 raise _Unclosed
-            if not whole.endswith(quote):
+            if not last.endswith(quote):
                 return None
-            last, end = whole.replace("\0", "'"), -len(quote)
-        text = "\n".join([*lines, last[:end]])
-        return (text.replace("\\'", "'") if quote == "'" else text), quote[0]
+        return "\n".join([*lines, last[:end]]), quote[0]
 
 
 class Ini(Dotenv):
@@ -169,7 +167,7 @@ def _closing(line: str, quote: str) -> int:
     return line.replace("\\\\", "..").replace("\\" + quote[0], "..").find(quote)
 
 
-def _expanded(assignment: Assignment, known: Mapping[str, str]) -> str:
+def _value_of(assignment: Assignment, known: Mapping[str, str]) -> str:
     def replacement(found: re.Match[str]) -> str:
         escaped, braced, default, bare = found.groups()
         if escaped == "$":
@@ -180,4 +178,8 @@ def _expanded(assignment: Assignment, known: Mapping[str, str]) -> str:
             return known.get(braced) or default or ""
         return known.get(bare, found[0])  # far more often a password with a `$` in it
 
-    return re.sub(_REFERENCE, replacement, assignment.text)
+    text = assignment.text
+    if assignment.quote == "'":
+        return text.replace("'\\''", "'").replace("\\'", "'")
+    is_literal = assignment.quote == "`" or ("$" not in text and "\\" not in text)
+    return text if is_literal else re.sub(_REFERENCE, replacement, text)

@@ -33,7 +33,9 @@ def named_values(path: str, text: str) -> Named:
     """Each value with its name. A malformed file or a comment gives away its secrets as well."""
     kind = format_by_name(path)
     if kind == "dotenv":
-        yield from Dotenv(text).variables({}).items()
+        dotenv = Dotenv(text)
+        yield from dotenv.variables({}).items()
+        yield from ((each.name, each.text) for each in dotenv.assignments)
     if kind == "netrc":
         for quoted, bare in re.findall(r'\b(?:password|account)\s+(?:"([^"]*)"|(\S+))', text):
             yield "password", quoted or bare

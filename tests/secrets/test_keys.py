@@ -122,9 +122,9 @@ def test_a_bad_file_is_named_and_the_others_are_listed(keys, tmp_path):
     result = keys(".env", "A=1\n", "pipe.env", "old.env", "absent.env")
     assert (rows(result), result.return_value) == ([".env:", "A set"], 3)
     assert result.stderr.splitlines() == [
-        "Error: pipe.env: not a regular file",
-        "Error: old.env: not UTF-8 or UTF-16 text",
-        "Error: absent.env: No such file or directory",
+        "cmdguard: pipe.env: not a regular file",
+        "cmdguard: old.env: not UTF-8 or UTF-16 text",
+        "cmdguard: absent.env: No such file or directory",
     ]
 
 

@@ -1,0 +1,77 @@
+"""The `keys` or `run` command that does safely what a refused command was after."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+
+from cmdguard.model.access import Kind
+from cmdguard.model.file_formats import SETTINGS, format_by_name
+from cmdguard.model.files import FILE
+from cmdguard.model.findings import Tool
+from cmdguard.model.values import is_known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from cmdguard.engine.case import Case
+    from cmdguard.model.access import Access
+    from cmdguard.model.findings import Finding
+
+_AFTER_VALUES = ("read", "load", "reveal", "give")
+
+
+def offer(case: Case, finding: Finding) -> str:
+    """A sentence that ends in a command ready to run, or "" if none fits."""
+    if finding.code not in _AFTER_VALUES or not finding.access or finding.access.elsewhere:
+        return ""
+    if _format(finding.path, case) not in SETTINGS:
+        return ""
+    own = shlex.join(own_command(case.setup.environ))
+    if command := _as_run(case, finding.access):
+        return f"To run it with those variables and its output masked, use: {own} run {command}"
+    keys = f"{own} keys {_spelled(finding.path, case)}"
+    return f"To see which names are set, without their values, use: {keys}"
+
+
+def own_command(environ: Mapping[str, str]) -> list[str]:
+    """The words that start cmdguard in the agent's shell, whose PATH may not have it."""
+    for folder in environ.get("PATH", "").split(":"):
+        if folder.startswith("/") and os.access(f"{folder}/cmdguard", os.X_OK):
+            return ["cmdguard"]
+    script = os.path.join(os.path.dirname(sys.executable), "cmdguard")
+    return [script] if os.access(script, os.X_OK) else [sys.executable, "-m", "cmdguard"]
+
+
+def _as_run(case: Case, refused: Access) -> str:
+    """The arguments with which `run` does the command's work, if that is to load and to run."""
+    accesses = case.trace.accesses
+    if case.request.tool is not Tool.BASH or any(each.kind is Kind.REVEAL for each in accesses):
+        return ""
+    from cmdguard.engine.unloading import without_loading
+
+    loads = {
+        each: case.files.resolve(each.path, each.cwd, follow=False)
+        for each in accesses
+        if each.kind in (Kind.READ, Kind.LOAD) and not each.in_script
+    }
+    loads = {each: path for each, path in loads.items() if _format(path, case) == "dotenv"}
+    if refused not in loads:
+        return ""
+    command = without_loading(refused.span.source, [each.span for each in loads])
+    options = [f"--env-file {_spelled(path, case)}" for path in dict.fromkeys(loads.values())]
+    return command and " ".join([*options, "--", command])
+
+
+def _format(path: str, case: Case) -> str:
+    exists = is_known(path) and path.isprintable() and case.files.kind(path) == FILE
+    return format_by_name(case.files.resolve(path)) if exists else ""
+
+
+def _spelled(path: str, case: Case) -> str:
+    short = case.short(path)
+    if short.startswith("~/") and not path.endswith(short):
+        return "~/" + shlex.quote(short[2:])
+    return shlex.quote(path if short.startswith("-") else short)

@@ -1,0 +1,96 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cmdguard.engine import Guard, Request, Setup, Tool, Verdict
+from cmdguard.engine.explain import refusal
+from tests.support.sample import CANARY, build
+
+INSTALLED = str(Path(sys.executable).parent)
+RUN = "cmdguard run --env-file .env --"
+OFFERS = [
+    ("cat .env", "cmdguard keys .env"),
+    ("grep -c API_KEY .env", "cmdguard keys .env"),
+    ("cd services/api && head .env", "cmdguard keys services/api/.env"),
+    ("jq . config/credentials.json", "cmdguard keys config/credentials.json"),
+    ("cat ~/.aws/credentials", "cmdguard keys ~/.aws/credentials"),
+    ("cat secrets/it*", """cmdguard keys 'secrets/it'"'"'s $HOME.json'"""),
+    ("cat links/settings.txt", "cmdguard keys .env"),
+    ("source .env", "cmdguard keys .env"),
+    ("source .env && echo $API_KEY", "cmdguard keys .env"),
+    ("source .env && sh check.sh", f"{RUN} sh check.sh"),
+    ("set -a; . ./.env; set +a; sh check.sh 'a b'", f"{RUN} sh check.sh 'a b'"),
+    ("set -a\nsource .env\nset +a\nsh check.sh", f"{RUN} sh check.sh"),
+    ("export $(grep -v '^#' .env | xargs) && sh check.sh", f"{RUN} sh check.sh"),
+    ('eval "$(cat .env)"; sh check.sh', f"{RUN} sh check.sh"),
+    ("env $(cat .env | xargs) sh check.sh", f"{RUN} sh check.sh"),
+    ("bash -c 'source .env && sh check.sh'", f"{RUN} sh check.sh"),
+    ("source .env && A=1 sh check.sh", f"{RUN} bash -c 'A=1 sh check.sh'"),
+    ("source .env && sh check.sh 2>&1 | tail", f"{RUN} bash -c 'sh check.sh 2>&1 | tail'"),
+    ('source .env; sh check.sh "$PORT"', f"""{RUN} bash -c 'sh check.sh "$PORT"'"""),
+    (
+        "if [ -f .env ]; then . ./.env; fi; sh check.sh",
+        f"{RUN} bash -c 'if [ -f .env ]; then true; fi; sh check.sh'",
+    ),
+    (
+        "source .env && source .env.local && sh check.sh",
+        "cmdguard run --env-file .env --env-file .env.local -- sh check.sh",
+    ),
+    (
+        "cd services/api && source .env && sh ../../check.sh",
+        "cmdguard run --env-file services/api/.env -- "
+        "bash -c 'cd services/api && sh ../../check.sh'",
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    sample = build(tmp_path_factory.mktemp("sample").resolve())
+    (sample.project / "check.sh").write_text('test -n "$API_KEY" && echo loaded\n')
+    (sample.project / "secrets/it's $HOME.json").write_text(f'{{"API_KEY": "{CANARY}"}}')
+    return sample
+
+
+def judged(sample, subject, path, tool=Tool.BASH):
+    guard = Guard(Setup(sample.environ | {"PATH": path}))
+    return guard.judge(Request(subject, str(sample.project), tool))
+
+
+def offered(sample, subject, path=INSTALLED, tool=Tool.BASH):
+    judgement = judged(sample, subject, path, tool)
+    assert judgement.verdict is Verdict.DENY
+    return refusal(judgement).partition(", use: ")[2]
+
+
+def assert_works(sample, offer, path):
+    assert judged(sample, offer, path).verdict is Verdict.PASS
+    environ = sample.environ | {"PATH": path}
+    output = subprocess.check_output(["bash", "-c", offer], cwd=sample.project, env=environ)
+    assert output == b"loaded\n" if " run " in offer else b" set\n" in output
+    assert CANARY.encode() not in output
+
+
+@pytest.mark.parametrize(("command", "offer"), OFFERS)
+def test_an_offer_passes_the_guard_and_works(sample, command, offer):
+    assert offered(sample, command) == offer
+    assert_works(sample, offer, f"{INSTALLED}:/usr/bin:/bin")
+
+
+@pytest.mark.parametrize("command", ["cat .env", "source .env && sh check.sh"])
+def test_an_offer_works_where_cmdguard_is_not_on_the_path(sample, command):
+    assert_works(sample, offered(sample, command, "/usr/bin:/bin"), "/usr/bin:/bin")
+
+
+def test_the_read_tool_is_offered_keys(sample):
+    assert offered(sample, str(sample.project / ".env"), tool=Tool.READ) == "cmdguard keys .env"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cat certs/server.key", "cat absent/.env", "rm .env", "ssh host.invalid cat .env"],
+)
+def test_nothing_is_offered_that_would_not_help(sample, command):
+    assert offered(sample, command) == ""
