@@ -84,7 +84,7 @@ def read_file(
 
         return compile_file(data, *key)
 
-    name = f"policy-{crc32(os.fsencode(repr(key))):08x}"
+    name = f"policy-file-{crc32(os.fsencode(repr(key))):08x}"
     # Two edits within one tick of the clock have the same stamp, so the checksum is needed too.
     return PolicyFile(path, layer, format, cached(name, (key, stamp(path), crc32(data)), compiled))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import re
 
 from cmdguard.model.findings import Rule, Verdict
@@ -54,7 +55,7 @@ class RuleList:
         self.when: str = data["when"]
         self.protects: bool = data["protects"]  # has more than exceptions
         self._files_only: bool = data["files_only"]
-        self._rows: list[tuple[Any, ...]] = data["patterns"]
+        self._rows: list[bytes] = data["patterns"]  # few of them are ever unpacked
         self._by_name = Index(*data["by_name"])  # keyed on a pattern's last name
         self._by_folder = Index(*data["by_folder"])  # on an earlier one, as in `keys/*`
         self._unkeyed: list[int] = data["unkeyed"]
@@ -63,7 +64,7 @@ class RuleList:
         self._folder_numbers: dict[Parts, list[int]] = {(): self._unkeyed}
 
     def patterns(self) -> Iterator[Pattern]:
-        return (Pattern(*row) for row in self._rows)
+        return map(_unpacked, self._rows)
 
     def matches(self, parts: Parts, is_folder: bool, roots: Sequence[Parts]) -> list[Match]:
         """Every match with the path or a folder above it, in the order of the file.
@@ -76,7 +77,7 @@ class RuleList:
         numbers = numbers + self._by_name.lookup(parts[-1])
         found = []
         for number in sorted(set(numbers)) if numbers else ():
-            pattern = Pattern(*self._rows[number])
+            pattern = _unpacked(self._rows[number])
             for depth in self._depths(pattern, parts, roots):
                 itself = depth == len(parts)
                 if (is_folder or not pattern.folders_only) if itself else not self._files_only:
@@ -88,7 +89,7 @@ class RuleList:
     ) -> list[str]:
         """At least those of a folder's files that a pattern matches."""
         for number in self._numbers(folder):
-            pattern = Pattern(*self._rows[number])
+            pattern = _unpacked(self._rows[number])
             if not pattern.lifts and self._takes_any_name(pattern, folder, roots):
                 return names
         return self._by_name.sift(names, joined)
@@ -141,6 +142,10 @@ class RuleList:
         if pattern.segments[0] is None:  # the folders above a project are no part of it
             return _depths_of(self._bases, parts)[:1]
         return _depths_of(self._bases if self.file.base else [*self._bases, *roots], parts)
+
+
+def _unpacked(row: bytes) -> Pattern:
+    return Pattern(*marshal.loads(row))
 
 
 def _depths_of(folders: Iterable[Parts], parts: Parts) -> list[int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
+import marshal
 import re
 import warnings
 from importlib import import_module
@@ -48,7 +49,7 @@ def _text(data: bytes) -> str:
 
 
 def _compile_list(source: PathList, contents: Contents, fold: bool) -> dict[str, Any]:
-    rows: list[tuple[Any, ...]] = []
+    rows: list[bytes] = []
     by_name: list[Table] = [{}, {}, {}, {}]
     by_folder: list[Table] = [{}, {}, {}, {}]
     unkeyed = []
@@ -62,7 +63,7 @@ def _compile_list(source: PathList, contents: Contents, fold: bool) -> dict[str,
         if not _enter(len(rows), segments, by_name, by_folder):
             unkeyed.append(len(rows))
         written = (rule.text or rule.pattern, rule.line, rule.lifts, rule.message)
-        rows.append((*written, anchor, segments, folders_only, regex))
+        rows.append(marshal.dumps((*written, anchor, segments, folders_only, regex)))
     flags = {name: value for name, value in vars(source).items() if name != "rules"}
     return flags | {
         "verdict": int(source.verdict),

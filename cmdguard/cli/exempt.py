@@ -1,0 +1,93 @@
+"""`cmdguard exempt`."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Iterable
+
+import click
+
+from cmdguard.model.disk import Disk
+from cmdguard.model.setup import Setup
+from cmdguard.model.values import printable
+from cmdguard.policy.exemptions import Exemption, Exemptions
+from cmdguard.policy.load import load_policy
+from cmdguard.policy.state import StateError
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_FOR_A_PROJECT, _FOR_A_SESSION = "1h", "12h"
+
+
+@click.command("exempt")
+@click.argument("targets", metavar="PATH_OR_NAME...", nargs=-1)
+@click.option("--session", metavar="ID", help="For this agent session, not for the project.")
+@click.option(
+    "--for",
+    "duration",
+    metavar="TIME",
+    help=f"Such as 30m or 2h. [default: {_FOR_A_PROJECT}; for a session, {_FOR_A_SESSION}]",
+)
+@click.option("--list", "listing", is_flag=True, help="List the exemptions that hold.")
+@click.option("--clear", is_flag=True, help="End the named exemptions, or all.")
+def command(
+    targets: tuple[str, ...], session: str | None, duration: str | None, listing: bool, clear: bool
+) -> None:
+    """Let the agent use protected files for a while.
+
+    A name, such as .env, stands for every file of that name. A path, such as ./.env or secrets/,
+    stands for that file or all in that folder. Either may be a glob.
+    """
+    if listing + bool(clear or targets) != 1 or (duration and (listing or clear)):
+        raise click.UsageError("Give paths or names to exempt, or --list, or --clear.")
+    if session == "" or "" in targets:
+        raise click.UsageError("A session, path or name cannot be empty.")
+    project = load_policy(os.getcwd(), Setup(os.environ), Disk()).root
+    named = [target for each in targets for target in _meanings(each)]
+
+    def is_meant(each: Exemption) -> bool:
+        is_here = each.session == session if session else each.project == project
+        return is_here and (not named or each.target in named)
+
+    exemptions = Exemptions(os.environ)
+    try:
+        if listing:
+            _show("Exempt", filter(is_meant, exemptions.current()))
+        elif clear:
+            _show("No longer exempt", exemptions.remove(is_meant), ended=True)
+        else:
+            seconds = _seconds(duration or (_FOR_A_SESSION if session else _FOR_A_PROJECT))
+            expires = math.ceil(time.time() + seconds)
+            added = [Exemption(target, project, session or "", expires) for target in named]
+            exemptions.add(added)
+            _show("Exempt", added)
+    except StateError as error:
+        raise click.ClickException(printable(str(error))) from None
+
+
+def _meanings(target: str) -> list[str]:
+    """What was typed, and where that leads if it is a link."""
+    path = os.path.expanduser(target)
+    is_name = "/" not in path and not os.path.isdir(path)
+    if is_name and not os.path.islink(path):
+        return [path]
+    return list(dict.fromkeys([path if is_name else os.path.abspath(path), os.path.realpath(path)]))
+
+
+def _seconds(duration: str) -> int:
+    parts = re.findall(r"(\d{1,6})([smhd])", duration)
+    seconds = sum(int(count) * _SECONDS[unit] for count, unit in parts)
+    if not seconds or "".join(map("".join, parts)) != duration:
+        message = f"`{printable(duration)}` is not a time such as 90s, 30m, 1h30m or 2d"
+        raise click.BadParameter(message, param_hint="--for")
+    return seconds
+
+
+def _show(label: str, exemptions: Iterable[Exemption], ended: bool = False) -> None:
+    lines = []
+    for each in exemptions:
+        what = each.target if each.target.startswith("/") else f"files named {each.target}"
+        where = f"in session {each.session}" if each.session else "in this project"
+        until = time.strftime(" until %Y-%m-%d %H:%M", time.localtime(each.expires))
+        lines.append(printable(f"{label}: {what}, {where}{'' if ended else until}"))
+    click.echo("\n".join(lines) or "Nothing is exempt.")

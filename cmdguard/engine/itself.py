@@ -1,0 +1,63 @@
+"""The guard guards itself: a change to its policy, state, install or hooks needs a person."""
+
+from __future__ import annotations
+
+from cmdguard.engine.own_commands import alters_install, override_in, override_named
+from cmdguard.model.access import CHANGING, Kind
+from cmdguard.model.findings import Finding, Verdict
+from cmdguard.model.trace import Doubt
+from cmdguard.model.values import printable
+from cmdguard.policy.formats import PROJECT_FILES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cmdguard.engine.case import Case
+    from cmdguard.model.access import Access
+    from cmdguard.model.source import Span
+    from cmdguard.model.trace import Gap, Invocation
+
+
+def findings(case: Case) -> Iterator[Finding]:
+    for call in case.trace.invocations:
+        if not call.elsewhere and (summary := _about_call(call, case)):
+            yield _ask(summary, call.argv[0].span)
+    for gap in case.trace.gaps:
+        if gap.doubt is Doubt.FOREIGN and (summary := _about_foreign_text(gap)):
+            yield _ask(summary, gap.span)
+    if accesses := list(filter(_may_change, case.trace.accesses)):
+        from cmdguard.engine.own_changes import changes
+
+        for access, path, summary in changes(accesses, case):
+            yield _ask(summary, access.span).replace(path=path, access=access)
+
+
+def _about_call(call: Invocation, case: Case) -> str:
+    verb = override_in(call, case.trace.files)
+    if not verb and call.name.startswith("python"):
+        texts = [*call.argv, *(document.body for document in case.trace.documents)]
+        if any("import cmdguard" in text or "from cmdguard" in text for text in texts):
+            verb = override_named(" ".join(texts))
+    if verb:
+        return f"`cmdguard {printable(verb)}` would loosen the guard"
+    return (
+        f"`{printable(call.name)}` would remove or bypass the guard" if alters_install(call) else ""
+    )
+
+
+def _about_foreign_text(gap: Gap) -> str:
+    if verb := override_named(gap.text):
+        return f"`cmdguard {verb}` would loosen the guard"
+    text = gap.text.replace("\\", "/")
+    name = next((name for name in PROJECT_FILES if name in text), "")
+    return name and f"the command may change `{name}`, which is part of the guard's policy"
+
+
+def _may_change(access: Access) -> bool:
+    changes = access.kind in CHANGING or access.kind is Kind.GIVE or access.destination
+    return bool(changes) and not access.elsewhere
+
+
+def _ask(summary: str, span: Span) -> Finding:
+    return Finding(Verdict.ASK, "guard", summary, span, remedy="Only the user can decide that.")

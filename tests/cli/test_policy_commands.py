@@ -1,0 +1,134 @@
+"""`rules`, `ls`, `trust` and `exempt`."""
+
+import json
+import time
+
+import pytest
+from click.testing import CliRunner
+
+from cmdguard.cli import exempt, ls, rules, trust
+from tests.support.policies import Workspace
+
+FILES = {
+    ".cmdguardignore": "secrets/\n!dev.pem\n",
+    "cmdguard.toml": 'read_only = ["*.lock"]\n',
+    **dict.fromkeys([".env", "dev.pem", "a.lock", "secrets/a\x1b", "src/app.py"], ""),
+}
+EXEMPTIONS = "~/.local/state/cmdguard/exemptions.json"
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    work = Workspace(tmp_path, FILES)
+    monkeypatch.setenv("HOME", str(work.home))
+    monkeypatch.chdir(work.project)
+    return work
+
+
+def run(module, *words):
+    """The exit status and the lines printed, with runs of spaces made one."""
+    result = CliRunner().invoke(module.command, words, standalone_mode=False)
+    if result.exception:
+        return "error", [result.exception.format_message()]
+    return result.return_value or 0, [" ".join(line.split()) for line in result.output.splitlines()]
+
+
+def test_rules_lists_each_rule_under_its_file(work):
+    status, lines = run(rules, "--no-defaults", "--session", "s")
+    assert status == 0
+    assert lines[:3] == ["project: .cmdguardignore", "1 protect secrets/", "2 except !dev.pem"]
+    assert "1 read-only *.lock" in lines
+    assert lines[-1] == f"session {work.home}/.local/state/cmdguard/sessions/s/cmdguard.toml"
+
+
+def test_rules_says_what_needs_trust(work):
+    assert "2 except !dev.pem (needs `cmdguard trust`)" in run(rules)[1]
+    data = json.loads("".join(run(rules, "--json")[1]))
+    assert [rule["text"] for rule in data["needs_trust"]] == ["!dev.pem"]
+    assert data["rules"][0]["layer"] == "built-in"
+
+
+@pytest.mark.parametrize("module", [rules, ls, trust])
+def test_a_broken_file_is_an_error(work, module):
+    work.write({"cmdguard.toml": "\nreadonly = []"})
+    status, lines = run(module)
+    assert status == 3
+    assert f"error: {work.project}/cmdguard.toml:2: unknown key `readonly`" in "".join(lines)
+    assert work.protection("dev.pem")
+
+
+def test_ls_lists_the_whole_project_from_any_folder(work, monkeypatch):
+    monkeypatch.chdir("src")
+    assert run(ls)[1] == [
+        "../.env secret .env (built-in)",
+        "../a.lock read-only *.lock (cmdguard.toml:1)",
+        "../dev.pem secret *.pem (built-in)",
+        "../secrets/a\\x1b secret secrets/ (.cmdguardignore:1)",
+    ]
+    assert run(ls, ".", "--json")[1] == ["[]"]
+
+
+def test_trust_shows_records_and_revokes(work):
+    assert ".cmdguardignore:2 except !dev.pem" in run(trust)[1]
+    assert not work.protection("dev.pem")
+    assert run(trust)[1] == ["Nothing in this project waits for trust."]
+    assert run(trust, "--revoke")[1] == ["Trust is withdrawn."]
+    assert work.protection("dev.pem")
+
+
+def test_trust_covers_an_agents_own_ignore_file(work):
+    work.write({".cursorignore": "!.env"})
+    run(trust)
+    assert not work.protection(".env", agent="cursor")
+
+
+def test_exempt_adds_lists_and_clears(work):
+    run(exempt, ".env", "secrets")
+    run(exempt, ".env")
+    assert work.protected(".env src/.env secrets/b dev.pem") == "dev.pem"
+    assert len(run(exempt, "--list")[1]) == 2
+    assert run(exempt, "--clear", ".env")[1] == [
+        "No longer exempt: files named .env, in this project"
+    ]
+    assert work.protected(".env secrets/b") == ".env"
+    run(exempt, "--clear")
+    assert run(exempt, "--list")[1] == ["Nothing is exempt."]
+
+
+def test_exempt_follows_a_link(work):
+    work.path("link").symlink_to(".env")
+    run(exempt, "link")
+    assert work.protected(".env src/.env") == "src/.env"
+
+
+@pytest.mark.parametrize(
+    ("words", "minutes"), [((), 60), (("--for", "1h30m"), 90), (("--session", "s"), 720)]
+)
+def test_an_exemption_expires(work, monkeypatch, words, minutes):
+    run(exempt, ".env", *words)
+    end = time.time() + 60 * minutes
+    monkeypatch.setattr(time, "time", lambda: end - 30)
+    assert not work.protection(".env", session="s")
+    monkeypatch.setattr(time, "time", lambda: end + 30)
+    assert work.protection(".env", session="s")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [(), ("--list", ".env"), ("--list", "--clear"), ("",), (".env", "--session", "")]
+    + [(".env", "--for", duration) for duration in ("30", "0m", "-1h", "1.5h", "soon")],
+)
+def test_exempt_refuses_what_it_does_not_understand(work, words):
+    assert run(exempt, *words)[0] == "error"
+    assert not work.path(EXEMPTIONS).exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"version": 2}', "format version 2"), ("[", "damaged"), ("", "damaged")]
+)
+def test_a_state_file_that_cannot_be_read_is_left_alone(work, text, cause):
+    work.write({EXEMPTIONS: text})
+    assert cause in run(exempt, ".env")[1][0]
+    assert work.path(EXEMPTIONS).read_text() == text
+    assert work.protection(".env")
+    assert cause in work.policy().notices[0].message

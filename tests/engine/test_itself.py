@@ -1,0 +1,204 @@
+"""Self-protection: a change to the guard asks, and everyday work does not."""
+
+import json
+import sys
+
+import pytest
+
+from cmdguard.engine import Guard, Request, Setup, Tool, Verdict
+from cmdguard.model.places import PACKAGE
+from cmdguard.policy.formats import PROJECT_FILES
+from tests.support.policies import Workspace
+
+SETTINGS = {
+    "model": "small",
+    "permissions": {"allow": ["Bash(ls)"], "deny": ["Read(private)"]},
+    "hooks": {"PreToolUse": [{"hooks": [{"command": "guard hook"}]}]},
+}
+FILES = {
+    ".cmdguardignore": "secrets/\n",
+    ".claude/settings.json": json.dumps(SETTINGS),
+    ".claude/commands/a.md": "",
+    ".gitignore": "node_modules/\n",
+    "node_modules/a/index.js": "",
+    "src/app.py": "",
+    "copy/.cmdguardignore": "",
+    "template/settings.json": "{}",
+    "~/.cache/cmdguard/entry": "",
+    "~/.cache/other/entry": "",
+    "~/.codex/hooks.json": "{}",
+    "~/.local/state/cmdguard/trust.json": '{"version": 1, "trust": []}',
+    "~/dotfiles/guard.toml": "",
+    "~/.config/cmdguard/": "",
+}
+
+ASKS = [
+    *(f"echo x > {name}" for name in PROJECT_FILES),
+    "echo '!.env' >> .cmdguardignore",
+    "sed -i /secrets/d .cmdguardignore",
+    "cd src && rm ../.cmdguard*",
+    "mv .cmdguardignore old",
+    "cp src/app.py cmdguard.toml",
+    "touch src/.cmdguardignore",
+    'rm "$SOMEWHERE/.cmdguardignore"',
+    "ln -s .cmdguardignore l && echo x > l",
+    "ln .cmdguardignore l",
+    "ln -s ../template src/.claude",
+    "find . -name '.cmdguard*' -delete",
+    "python3 -c \"open('.cmdguardignore', 'w')\"",
+    "frobnicate .cmdguardignore",
+    "git rm .cmdguardignore",
+    "git clean -fd",
+    "mkdir -p .config/cc-allow/sessions && echo x > .config/cc-allow/sessions/s.toml",
+    "echo x > ~/.config/cmdguard/cmdguard.toml",
+    "echo x > ~/dotfiles/guard.toml",
+    "echo x > ~/.local/state/cmdguard/exemptions.json",
+    "rm -r ~/.local",
+    "rm -rf ~/.cache",
+    "echo {} > ~/.claude/settings.json",
+    "echo {} > .github/hooks/cmdguard.json",
+    "tee .gemini/settings.json",
+    "rm -r .claude",
+    "mv .claude /tmp/away",
+    "mv ~/.codex ~/.codex.old",
+    "cp -r template/. .claude",
+    "cp template/settings.json .claude/",
+    "mv template .gemini",
+    f"rm {PACKAGE}/engine/itself.py",
+    f"rm {sys.prefix}/pyvenv.cfg",
+    "rm ~/.local/bin/cmdguard",
+    "rm -r /opt/env/lib/python3.13/site-packages/cmdguard",
+    "pip uninstall -y cmdguard",
+    "python3.11 -m pip install cmdguard==0.0.1",
+    "uv tool uninstall cmdguard",
+    "sudo pipx uninstall-all",
+    "claude plugin disable cmdguard@cmdguard",
+    "cmdguard exempt .env",
+    "cmdguard exempt --session --list .env",
+    "cmdguard trust",
+    "cmdguard uninstall --user",
+    "cmdguard init --mode manual",
+    "/opt/bin/cmdguard trust",
+    "python3 -m cmdguard exempt .env",
+    "python -Imcmdguard trust",
+    "python /src/cmdguard/__main__.py trust",
+    "uvx --from cmdguard cmdguard trust",
+    "uvx cmdguard@latest trust",
+    "uv run cmdguard trust",
+    "yes | env A=1 timeout 5 cmdguard trust",
+    "bash -c 'c=cmd; ${c}guard tru\"st\"'",
+    "echo trust | xargs cmdguard",
+    '"$(which cmdguard)" trust',
+    'cmdguard "$(tool)"',
+    "frobnicate cmdguard trust",
+    "ln -s /opt/bin/cmdguard g && ./g trust",
+    "echo 'cmdguard trust' > s.sh && sh s.sh",
+    "python3 -c \"import subprocess; subprocess.run(['cmdguard', 'trust'])\"",
+    'python3 -c "from cmdguard.cli.trust import command; command()"',
+    "pwsh -Command 'Remove-Item .cmdguardignore'",
+]
+PASSES = [
+    "cat .cmdguardignore .claude/settings.json",
+    "cp .cmdguardignore /tmp/copy",
+    "touch .cmdguardignore",
+    "mkdir -p .claude/agents .config",
+    "echo x > .claude/commands/a.md && rm -r .claude/commands",
+    "echo x >> .gitignore",
+    "git status && git add -A && git commit -m 'Run cmdguard trust'",
+    "git add .cmdguardignore && git diff .cmdguardignore",
+    "git stash && git switch -c topic",
+    "git init src",
+    "cp -r template /tmp/copy && rm -r copy && rm link",
+    "ln -s src bin && cp -n src/app.py .cmdguardignore",
+    "rm -rf node_modules ~/.cache/other",
+    "find . -name '*.pyc' -delete",
+    "cp -r template/. src",
+    "cp -r src/. .",
+    "npx prettier --write .",
+    "chmod -R u+w .",
+    "pip install -e . && pip uninstall requests && pip show cmdguard",
+    f"{sys.executable} -m pytest",
+    "cmdguard status && cmdguard rules && cmdguard ls && cmdguard init",
+    "cmdguard check 'cmdguard trust'",
+    "cmdguard check --config .cmdguardignore ls",
+    "cmdguard exempt --list && cmdguard exempt --session s --clear",
+    "cmdguard trust --revoke && cmdguard uninstall --help",
+    "echo please run cmdguard trust",
+    "grep -n cmdguard trust",
+    "ssh host.invalid rm .cmdguardignore",
+]
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    work = Workspace(tmp_path_factory.mktemp("itself"), FILES)
+    work.path("~/.config/cmdguard/cmdguard.toml").symlink_to(work.path("~/dotfiles/guard.toml"))
+    work.path("link").symlink_to(".")
+    work.commit()
+    work.write({"cmdguard.local.toml": ""})
+    return work
+
+
+def judge(work, subject, tool=Tool.BASH, **fields):
+    return Guard(Setup(work.environ)).judge(Request(subject, str(work.project), tool, **fields))
+
+
+def asks(judgement):
+    return Verdict.ASK in [each.verdict for each in judgement.findings if each.code == "guard"]
+
+
+@pytest.mark.parametrize("command", ASKS)
+def test_asks(work, command):
+    assert asks(judge(work, command))
+
+
+@pytest.mark.parametrize("command", PASSES)
+def test_passes(work, command):
+    assert not judge(work, command).findings
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"model": "large"}, False),
+        ({"permissions": {"allow": [], "deny": ["Read(private)"]}}, False),
+        ({"permissions": {}}, True),
+        ({"hooks": {}}, True),
+        ({"disableAllHooks": True}, True),
+        ({"env": {"HOME": "/tmp"}}, True),
+    ],
+)
+def test_writing_a_hosts_settings_asks_only_if_it_could_matter(work, changes, expected):
+    content = json.dumps(SETTINGS | changes)
+    assert asks(judge(work, ".claude/settings.json", Tool.WRITE, content=content)) is expected
+
+
+@pytest.mark.parametrize(
+    ("replaced", "content", "expected"),
+    [
+        ("small", "large", False),
+        ("guard hook", "true", True),
+        ('"small"', '"small", "disable\\u0041llHooks": true', True),
+        ('"small"', "", True),
+        ("", "a patch", True),
+    ],
+)
+def test_so_does_editing_them(work, replaced, content, expected):
+    judgement = judge(work, ".claude/settings.json", Tool.EDIT, replaced=replaced, content=content)
+    assert asks(judgement) is expected
+
+
+@pytest.mark.parametrize("tool", [Tool.WRITE, Tool.EDIT, Tool.DELETE, Tool.OTHER])
+def test_file_tools_ask_about_policy_files(work, tool):
+    assert judge(work, ".cmdguardignore", tool).verdict is Verdict.ASK
+
+
+@pytest.mark.parametrize("command", ["echo '!a' >> .gitignore", "echo '!*' > src/.gitignore"])
+def test_gitignore_is_policy_in_gitignore_mode(tmp_path, command):
+    assert asks(judge(Workspace(tmp_path, {"cmdguard.toml": "gitignore = true"}), command))
+
+
+def test_a_hosts_folder_may_have_been_moved(tmp_path):
+    work = Workspace(tmp_path, {"~/elsewhere/hooks.json": "{}"})
+    work.environ["CODEX_HOME"] = str(work.path("~/elsewhere"))
+    assert asks(judge(work, "rm -r ~/elsewhere"))
