@@ -28,6 +28,7 @@ from cmdguard.install.starters import POLICY, STARTERS, add_starters, option_lin
 from cmdguard.model.limits import LimitError
 from cmdguard.model.places import config_folder
 from cmdguard.policy.formats import OPTIONAL_IGNORE_FILES
+from cmdguard.policy.listing import loosenings
 from cmdguard.policy.policy import Policy
 
 Options = dict[str, bool | list[str]]
@@ -76,15 +77,21 @@ def _agents(names: Sequence[str], place: Place) -> list[Agent]:
     return [each for each in AGENTS.values() if each.in_use(place.root, place.environ)] or [CLAUDE]
 
 
+def _policy(place: Place, folder: str) -> Policy:
+    return Guard(Setup(place.environ)).policy(folder)
+
+
 def _plan_policy(
     ledger: Ledger, place: Place, scope: Scope, mode: str | None, asking: bool
 ) -> None:
-    policy = Guard(Setup(place.environ)).policy(str(place.root))
+    policy = _policy(place, "/" if scope is Scope.USER else str(place.root))
     if asking and not mode:
         line("manual: protect the built-in list of secrets, and what .cmdguardignore names.")
         line("gitignore: also protect whatever git ignores.")
         mode = click.prompt("Mode", type=_MODES, default=mode_of(policy))
-    options: Options = {"gitignore": mode == "gitignore"} if mode else {}
+    options: Options = {}
+    if mode and mode != mode_of(policy):
+        options["gitignore"] = mode == "gitignore"
     folder = Path(config_folder(place.environ))
     if scope is not Scope.USER:
         folder = place.root
@@ -128,6 +135,8 @@ def _steps_left(
             yield f"{agent.title}: {problem.text} {problem.cure}"
     if GEMINI in agents and scope is not Scope.USER:
         yield f"{GEMINI.title}: Start it in the project's root. For subfolders too, add --user."
+    if loosenings(_policy(place, str(place.root))):
+        yield "What the project's policy loosens holds only after `cmdguard trust`."
     if scope is Scope.TEAM:
         yield f"Commit {', '.join([*(agent.shared_file for agent in agents), *STARTERS])}."
     yield "Restart agents that are running. `cmdguard status` shows that the guard is on."

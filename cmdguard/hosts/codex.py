@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from cmdguard.hosts.calls import Shape, requests_by_shape, table, text
 from cmdguard.hosts.claude import MOMENTS, decision
 from cmdguard.hosts.event import Event, masked_text
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from cmdguard.engine import Guard
     from cmdguard.hosts.event import Answer, Mask
     from cmdguard.model.findings import Request
+    from cmdguard.model.setup import Setup
 
 SHAPES = {
     "Bash": Shape(Tool.BASH, ("command",)),
@@ -35,6 +38,13 @@ class Codex(Event):
 
     def requests(self) -> list[Request]:
         return requests(self.tool, self.arguments, self.cwd)
+
+    def setup(self) -> Setup:
+        """The payload has only the call's directory, but the hook starts in the session's."""
+        try:
+            return super().setup().replace(project=os.getcwd())
+        except FileNotFoundError:
+            return super().setup()
 
     def objection(self, guard: Guard, request: Request) -> str:
         from cmdguard.hosts.interactive import open_shell

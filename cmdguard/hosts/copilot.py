@@ -59,8 +59,6 @@ class Copilot(Event):
             self.name = "preToolUse" if self._result is None else "postToolUse"
             self.session = self.text("sessionId")
             self.tool, self.arguments = self.text("toolName"), payload.get("toolArgs")
-        elif not self.name and not self.tool:
-            self.name = "another event"
 
     def requests(self) -> list[Request]:
         return requests(self.tool, self.arguments, self.cwd)

@@ -61,7 +61,8 @@ class Event:
         return given if given.startswith("/") else join(self.project or os.getcwd(), given)
 
     def setup(self) -> Setup:
-        return Setup(self.environ, session=self.session, agent=self.agent, project=self.project)
+        project = self.project or self.cwd  # a call may name another folder to run in
+        return Setup(self.environ, session=self.session, agent=self.agent, project=project)
 
     def requests(self) -> list[Request]:
         raise NotImplementedError

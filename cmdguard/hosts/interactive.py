@@ -7,8 +7,6 @@ from cmdguard.model.storage import shipped_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from cmdguard.engine import Guard
     from cmdguard.model.findings import Request
     from cmdguard.model.trace import Invocation
@@ -27,7 +25,7 @@ def open_shell(guard: Guard, request: Request) -> str:
 
 
 def _wants_input(call: Invocation) -> bool:
-    options, operands = _split(call.argv[1:])
+    options, operands = _split(call)
     letters = "".join([option[1:] for option in options if not option.startswith("--")])
     if "c" in letters or any(each.partition("=")[0] in _KNOWN["final_options"] for each in options):
         return False
@@ -40,16 +38,17 @@ def _wants_input(call: Invocation) -> bool:
     )
 
 
-def _split(words: Sequence[str]) -> tuple[list[str], list[str]]:
+def _split(call: Invocation) -> tuple[list[str], list[str]]:
     """The leading options without their values, and all that follows them."""
     options: list[str] = []
-    rest = iter(words)
+    rest = iter(call.argv[1:])
+    valued = _KNOWN["shell_values" if call.name in _KNOWN["shells"] else "opener_values"]
     for word in rest:
         if not word.startswith(("-", "+")):
             return options, [word, *rest]
         options.append(word)
         last = word if word.startswith("--") else word[0] + word[-1]  # as in `-euo pipefail`
-        if last in _KNOWN["value_options"]:
+        if last in valued:
             next(rest, None)
     return options, []
 

@@ -132,6 +132,8 @@ def _after_failure(event: Event, cause: str) -> Answer | None:
     failed = f"cmdguard could not check this ({cause})"
     if event.moment is Moment.AFTER_CALL:
         return event.withhold(f"[{failed}, so the output is withheld.]")
+    if event.moment is Moment.START:
+        return None  # there is nothing to stop yet
     reason = f"{failed}. `cmdguard status` shows whether it is set up right."
     return event.stop_prompt(reason) if event.moment is Moment.PROMPT else event.ask(reason)
 

@@ -33,9 +33,9 @@ class Ledger(Plan):
 
     def addition(self, path: Path) -> Addition:
         """The record for a file that is about to be added to."""
-        if str(path) not in self.additions or self.read(path) is None:
+        if str(path) not in self.additions or not (self.read(path) or path.exists()):
             missing = [str(folder) for folder in path.parents if not folder.exists()]
-            self.additions[str(path)] = Addition(self.read(path) is not None, missing)
+            self.additions[str(path)] = Addition(path.exists(), missing)
         return self.additions[str(path)]
 
     def append(self, settings: Settings, keys: tuple[str, ...], *values: object) -> None:
@@ -50,7 +50,9 @@ class Ledger(Plan):
         addition = self.additions.get(str(settings.path), Addition())
         settings.remove(keys, addition.kept)
         spent = settings.get() in ({}, bare) and not addition.existed
-        self.write(settings.path, None if spent else settings.text)
+        self.write(
+            settings.path, None if spent and not settings.path.is_symlink() else settings.text
+        )
 
     def add_text(self, path: Path, text: str, *, first: bool = False) -> None:
         old = self.read(path) or ""

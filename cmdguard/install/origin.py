@@ -38,15 +38,24 @@ def reinstall_command() -> str:
         return shlex.join(["pipx", "install", "--force", origin])
     if (prefix / "uv-receipt.toml").exists():
         return shlex.join(["uv", "tool", "install", "--force", origin])
-    install = shlex.join([sys.executable, "-m", "pip", "install", "--force-reinstall", origin])
+    python = shlex.quote(sys.executable)
+    by_uv = _recorded("INSTALLER") == "uv"
+    pip = f"uv pip install -p {python}" if by_uv else f"{python} -m pip install"
+    install = f"{pip} --force-reinstall {shlex.quote(origin)}"
     if sys.prefix == sys.base_prefix:
         return install
-    return f"{shlex.join(['python3', '-m', 'venv', sys.prefix])} && {install}"
+    # `venv` keeps links to an interpreter that is gone, and would re-point a sound environment.
+    folder = shlex.quote(sys.prefix)
+    return f"test -x {python} || (rm -f {folder}/bin/python*; python3 -m venv {folder}); {install}"
 
 
 def _direct_url() -> dict[str, Any]:
+    return dict(json.loads(_recorded("direct_url.json") or "{}"))
+
+
+def _recorded(name: str) -> str:
+    """One of the files in which the installer describes the install."""
     try:
-        text = metadata.distribution("cmdguard").read_text("direct_url.json")
+        return (metadata.distribution("cmdguard").read_text(name) or "").strip()
     except metadata.PackageNotFoundError:
-        text = None
-    return dict(json.loads(text or "{}"))
+        return ""

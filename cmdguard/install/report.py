@@ -14,6 +14,8 @@ from cmdguard.install.switches import Problem
 from cmdguard.install.sync import sandbox_is_on, sync_state
 from cmdguard.model.limits import LimitError
 from cmdguard.policy.exemptions import Exemption, Exemptions
+from cmdguard.policy.file import PolicyFile
+from cmdguard.policy.listing import loosenings
 from cmdguard.policy.policy import Policy
 from cmdguard.policy.settings import gitignore_setter
 
@@ -60,7 +62,7 @@ def survey(guard: Guard, place: Place, cwd: Path) -> Report:
         problems.append(
             Problem(text, "Rotate them, and untrack them with `git rm --cached`.", False)
         )
-    pending = [file.path for file in policy.sources if file.loosenings and not file.trusted]
+    pending = sorted({rule.file for rule, _ in loosenings(policy)})
     if pending:
         text = "The project's policy loosens rules, which does not hold yet."
         problems.append(Problem(text, "Review it with `cmdguard trust`.", False))
@@ -71,7 +73,7 @@ def survey(guard: Guard, place: Place, cwd: Path) -> Report:
     sync = _sync(place, problems)
     in_force = Exemptions(place.environ).current()
     exemptions = [each for each in in_force if each.project == policy.root or each.session]
-    sources = [(file.path, file.layer) for file in policy.sources]
+    sources = [(file.path, file.layer) for file in policy.sources if _has_a_say(file)]
     return Report(
         place.root,
         mode_of(policy),
@@ -84,6 +86,11 @@ def survey(guard: Guard, place: Place, cwd: Path) -> Report:
         agents,
         problems,
     )
+
+
+def _has_a_say(file: PolicyFile) -> bool:
+    """An agent's settings are read for their deny rules, and most have none."""
+    return file.format != "claude" or any(each["patterns"] for each in file.lists)
 
 
 def _policy_problems(policy: Policy) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """The policy files that `init` starts a project with."""
 
 import json
+import os
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,7 +34,7 @@ pass = ["ls -la", "cat src/app.py"]
 
 def add_starters(ledger: Ledger, root: Path) -> None:
     for name, text in STARTERS.items():
-        if not (root / name).exists():
+        if not os.path.lexists(root / name):
             ledger.add_text(root / name, text)
 
 
@@ -44,12 +45,16 @@ def option_line(name: str, value: bool | Sequence[str]) -> str:
 def set_option(ledger: Ledger, path: Path, name: str, value: bool | Sequence[str]) -> None:
     """Adds a top-level setting to a policy file. One that a person wrote is theirs to change."""
     line = option_line(name, value)
+    before = ledger.read(path)
+    if line.strip() in (before or "").splitlines():
+        return
     ledger.take_text_out(path, starting=f"{name} = ")
+    was_ours = ledger.read(path) != before  # then taking it out has switched it off
     try:
         current = tomllib.loads((ledger.read(path) or "").removeprefix(BOM)).get(name)
     except tomllib.TOMLDecodeError as error:
         raise InstallError(f"{path} is not valid TOML: {error}. Repair it first.") from None
-    if current is None and value:
+    if current is None and (value or not was_ours):
         ledger.add_text(path, line, first=True)
     elif current not in (None, value):
         raise InstallError(f"{path} already sets `{name}`. Change that line to `{line.strip()}`.")

@@ -11,7 +11,7 @@ from tests.support.tools import require, unavailable
 REPOSITORY = Path(__file__).parents[2]
 
 
-def test_the_container_recipe_in_a_clean_home(machine):
+def test_the_container_recipe_in_a_clean_home_and_the_cure_for_a_moved_interpreter(machine):
     manual = (REPOSITORY / "docs/hosts.md").read_text()
     recipe = manual.partition("<!-- container recipe -->\n```sh\n")[2].partition("```")[0]
     environ = os.environ | {"CMDGUARD_SOURCE": str(REPOSITORY), "PIP_RETRIES": "1"}
@@ -21,7 +21,16 @@ def test_the_container_recipe_in_a_clean_home(machine):
         unavailable("pip cannot reach a package index")
     assert done.returncode == 0, done.stdout + done.stderr
     hook = command_in(machine.settings("~/.claude/settings.json"))
-    assert '"deny"' in machine.shell(hook, claude_call("Bash", command="cat .env")).stdout
+    read = claude_call("Bash", command="cat .env")
+    assert '"deny"' in machine.shell(hook, read).stdout
+
+    for link in machine.path("~/.cmdguard/bin").glob("python*"):
+        link.unlink()
+        link.symlink_to("/gone/python")
+    blocked = machine.shell(hook, read)
+    assert blocked.returncode == 2
+    subprocess.run(["sh", "-c", blocked.stderr.partition("Run: ")[2]], check=True)
+    assert '"deny"' in machine.shell(hook, read).stdout
 
 
 def test_bash_completes_commands_and_their_options(machine):

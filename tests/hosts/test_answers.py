@@ -99,6 +99,9 @@ def test_the_project_policy_holds_outside_it(machine):
     outside = claude("docker ps") | {"cwd": str(machine.home)}
     assert machine.answer(outside) is None
     assert nested(machine.answer(outside, CLAUDE_PROJECT_DIR=str(machine.project))) == "deny"
+    assert nested(machine.answer(outside | {"turn_id": "1"})) == "deny"
+    elsewhere = {"tool_input": {"command": "docker ps", "dir_path": str(machine.home)}}
+    assert machine.answer(gemini("") | elsewhere)["decision"] == "deny"
 
 
 def test_a_session_rule_holds_for_that_session(machine):
@@ -142,7 +145,10 @@ def test_elsewhere_the_refusal_quotes_the_narrowed_search(machine, payload):
     ("command", "refused"),
     [
         *[(command, True) for command in ("bash", "/bin/zsh -l", "sh -i", "bash -s x", "su app")],
-        *[(command, True) for command in ("cd src && exec bash", "env -i bash --norc", "sudo -i")],
+        *[
+            (command, True)
+            for command in ("cd src && exec bash", "env -i bash --norc", "sudo -iu a")
+        ],
         *[
             (command, True)
             for command in ("bash -c bash", "bash -euo pipefail", "cat | sh", "$SHELL")

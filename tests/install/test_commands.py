@@ -50,7 +50,7 @@ def test_a_vanished_install_blocks_with_its_cure(machine, monkeypatch, scope, go
         machine.run("init", *scope)
     done = machine.shell(command_in(machine.settings()), claude_call("Bash", command="ls"))
     assert (done.returncode, done.stdout) == (2, "")
-    assert "pip install --force-reinstall git+https://git.invalid/cmdguard\n" in done.stderr
+    assert "--force-reinstall git+https://git.invalid/cmdguard\n" in done.stderr
 
 
 def test_a_teammate_without_cmdguard_is_reminded_and_not_locked_out(

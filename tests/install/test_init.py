@@ -153,9 +153,15 @@ def test_the_mode_can_be_changed_back(machine):
     assert "gitignore = false" in machine.run("init", "--mode=manual", status="error")
 
 
+def test_manual_mode_against_the_users_own_needs_trust(machine):
+    machine.run("init", "--user", "--mode=gitignore")
+    assert "cmdguard trust" in machine.run("init", "--mode=manual")
+    assert machine.path("cmdguard.toml").read_text() == "gitignore = false\n"
+
+
 def test_the_starter_tests_pass(machine):
     machine.run("init")
-    assert "fail" not in machine.run("test").replace("0 failed", "")
+    machine.run("test", status=0)
 
 
 def test_on_a_terminal_it_asks(machine):

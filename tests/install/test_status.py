@@ -21,7 +21,7 @@ def edit(machine, old, new, name=LOCAL):
 def test_a_working_set_up(machine):
     machine.run("init", "--agent=claude", "--agent=cursor", "--agent=copilot")
     machine.git("add", "certs")
-    machine.write("cmdguard.toml", 'except = ["*.pem"]\n')
+    machine.write("cmdguard.toml", 'except = ["*.key"]\n')
     machine.run("exempt", "notes.secret")
     report = json.loads(machine.run("status", "--json"))
     assert [(agent["name"], agent["blocks"]) for agent in report["agents"]] == [
