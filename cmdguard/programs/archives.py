@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cmdguard.model.access import Kind
 from cmdguard.model.files import join
+from cmdguard.programs.dispatch import inner_commands
 from cmdguard.programs.excludes import reach
 from cmdguard.programs.options import Parsed
 from cmdguard.programs.program import BLANK
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 def pack(call: Call, parsed: Parsed) -> Iterator[Effect]:
     """`tar -c`. GNU tar applies an exclusion only to the operands after it."""
+    yield from inner_commands(call, parsed)
     walk = BLANK.behaviour.replace(follows_links=parsed.has("-h"))
     for inner, member, so_far in _members(call, parsed):
         if tree := reach(call, so_far, walk, member):
@@ -30,6 +32,7 @@ def pack(call: Call, parsed: Parsed) -> Iterator[Effect]:
 
 def unpack(call: Call, parsed: Parsed) -> Iterator[Effect]:
     """`tar -x`. What the archive holds is known only where members are named."""
+    yield from inner_commands(call, parsed)
     for inner, member, _ in _members(call, parsed):
         if parsed.has("-O", "--to-command"):
             yield call.access(Kind.READ, member, elsewhere=True)
@@ -61,7 +64,7 @@ def _members(call: Call, parsed: Parsed) -> Iterator[tuple[Call, Arg, Parsed]]:
             continue
         if name == "-C":
             inner = inner.replace(cwd=call.files.resolve(value, inner.cwd))
-        elif name in ("--exclude", "-X"):
+        elif name in ("--exclude", "-X") and not parsed.has("strict-patterns"):
             so_far.add(name, value, "excludes" if name == "-X" else "exclude")
         elif name in ("", "--add-file", "-T"):
             for member in names_in(call, value) if name == "-T" else [value]:

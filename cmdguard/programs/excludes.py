@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cmdguard.model.access import WHOLE_TREE, Tree
 from cmdguard.model.record import Record
 from cmdguard.model.values import is_known
@@ -11,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from cmdguard.model.values import Arg
     from cmdguard.programs.effects import Call
     from cmdguard.programs.options import Parsed
     from cmdguard.programs.program import Behaviour
@@ -40,14 +43,24 @@ def _rules(call: Call, parsed: Parsed) -> Iterator[Rule]:
             yield Rule(True, value if is_known(value) else "*")
         elif role == "exclude":
             yield Rule(False, value)
-        elif role == "excludes":
-            yield from [Rule(False, line.rstrip("\r")) for line in names_in(call, value)]
+        elif role in ("excludes", "includes"):
+            yield from _listed(call, value, keeps=role == "includes")
         elif role == "filter":
             verb, _, pattern = value.partition(" ")
             if verb in _RSYNC_RULES:
                 yield Rule(_RSYNC_RULES[verb], pattern)
             elif verb in (":-", "dir-merge,-"):
-                yield from [Rule(False, line) for line in names_in(call, value.derive(pattern))]
+                yield from _listed(call, value.derive(pattern), keeps=False)
+            else:
+                yield Rule(True, "*")
+
+
+def _listed(call: Call, path: Arg, *, keeps: bool) -> Iterator[Rule]:
+    for line in names_in(call, path):
+        if line.startswith("+ "):
+            yield Rule(True, line[2:])
+        else:
+            yield Rule(keeps, line.removeprefix("- ") if is_known(line) else "*" * keeps)
 
 
 def _matches(path: str, pattern: str) -> bool:
@@ -123,6 +136,16 @@ class _Aws(_Filtered):
         return folder or not path or not hits or hits[-1]
 
 
+class _Regex(_Filtered):
+    """A regular expression matches the start of a file's path under the source, as in gsutil."""
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        try:
+            return folder or not any(re.match(rule.pattern, path) for rule in self._rules)
+        except re.error:
+            return True
+
+
 class _Rsync(_Filtered):
     """The first match wins. Paths start at the source's last name, or after its final slash."""
 
@@ -145,4 +168,4 @@ class _Rsync(_Filtered):
         return len(compared) == len(parts) and all(map(_matches, compared, parts))
 
 
-_STYLES = {"tar": _Tar, "zip": _Zip, "7z": _SevenZip, "aws": _Aws, "rsync": _Rsync}
+_STYLES = {"tar": _Tar, "zip": _Zip, "7z": _SevenZip, "aws": _Aws, "regex": _Regex, "rsync": _Rsync}

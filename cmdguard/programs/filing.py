@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from cmdguard.model.access import WHOLE_TREE, Kind
-from cmdguard.model.files import LINK, join
+from cmdguard.model.files import join
 from cmdguard.model.values import blurred
-from cmdguard.programs.effects import MakeFile, MakeLink
+from cmdguard.programs.effects import MakeFile
+from cmdguard.programs.transfers import link_at, linked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,17 +33,12 @@ def symbolic_links(call: Call, parsed: Parsed) -> Iterator[Effect]:
     files, cwd = call.files, call.cwd
     targets = list(parsed.operands)
     place = parsed.value("-t") or (targets.pop() if len(targets) > 1 else call.argv[0].derive("."))
-    replaces_link = (
-        parsed.has("-n") and files.entry(files.resolve(place, cwd, follow=False)) == LINK
-    )
+    replaces_link = parsed.has("-n") and link_at(call, place)
     inside = files.is_folder(place, cwd) and not (replaces_link or parsed.has("-T"))
     for target in targets:
         name = place.derive(join(place, os.path.basename(target.rstrip("/")))) if inside else place
-        taken = files.entry(files.resolve(name, cwd, follow=False)) is not None
-        if taken and not parsed.has("-f", "-b"):
-            continue
-        yield call.access(Kind.DELETE if taken else Kind.CREATE, name)
-        yield MakeLink(name, files.resolve(target, cwd) if parsed.has("-r") else target)
+        stored = files.resolve(target, cwd) if parsed.has("-r") else target
+        yield from linked(call, name, stored, replaces=parsed.has("-f", "-b"))
 
 
 def chmod(call: Call, parsed: Parsed) -> Iterator[Effect]:

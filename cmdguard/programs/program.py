@@ -28,7 +28,7 @@ class Behaviour(Record):
     recursive: bool = False
     follows_links: bool = False
     overwrites: bool = True
-    mirrors: bool = False
+    deletes: str = ""
     places: str = "inside"
     matching: str = "tar"
     remote: bool = False

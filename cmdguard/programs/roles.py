@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from cmdguard.programs.options import Parsed, Slot
     from cmdguard.programs.program import Behaviour
 
-KINDS = {kind.value: kind for kind in Kind if kind is not Kind.REVEAL} | {
+KINDS = {kind.value: kind for kind in Kind if kind not in (Kind.REVEAL, Kind.RUN)} | {
     "input": Kind.READ,
     "names": Kind.READ,
     "excludes": Kind.READ,
+    "includes": Kind.READ,
     "output": Kind.WRITE,
     "load": Kind.USE,
 }

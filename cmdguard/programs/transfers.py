@@ -9,7 +9,7 @@ from cmdguard.model.files import FOLDER, LINK, join
 from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT
 from cmdguard.programs.effects import MakeFile, MakeFolder, MakeLink
 from cmdguard.programs.excludes import reach
-from cmdguard.programs.roles import KINDS, text_of
+from cmdguard.programs.roles import KINDS, STANDARD_INPUT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from cmdguard.programs.program import Behaviour
 
 # How much of a copy is made visible to the rest of the command.
-_TEXTS_CARRIED = 8
 _NAMES_CARRIED = 500
+_TEXTS_CARRIED = 16
 
 
 class _Arrivals(Tree):
@@ -32,30 +32,28 @@ class _Arrivals(Tree):
     def __init__(self, files: Files, source: str, taken: Tree) -> None:
         self._files, self._source, self._taken = files, source, taken
 
-    def entries(self) -> Iterator[tuple[str, str]]:
+    def members(self) -> Iterator[str]:
         taken = self._taken
         for prefix, _, listing in self._files.walk(
             self._source, taken.enters, follow=taken.follows_links
         ):
             for name, entry in listing.items():
                 if entry != FOLDER and taken.takes(prefix + name):
-                    yield prefix + name, entry
-
-    def members(self) -> Iterator[str]:
-        return (path for path, _ in self.entries())
+                    yield prefix + name
 
 
 class _Extras(Tree):
     """The files of a destination that a mirror deletes: those that its source lacks."""
 
-    def __init__(self, files: Files, source: str, taken: Tree) -> None:
+    def __init__(self, files: Files, source: str, taken: Tree, *, spares_excluded: bool) -> None:
         self._files, self._source, self._taken = files, source, taken
-
-    def enters(self, folder: str) -> bool:
-        return self._taken.enters(folder)
+        self._spares_excluded = spares_excluded
 
     def takes(self, file: str) -> bool:
-        return self._taken.takes(file) and not self._files.exists(file, self._source)
+        folders = [file[:at] for at, char in enumerate(file) if char == "/"]
+        if self._taken.takes(file) and all(map(self._taken.enters, folders)):
+            return not self._files.exists(file, self._source)
+        return not self._spares_excluded
 
 
 def transfer(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterator[Effect]:
@@ -69,7 +67,7 @@ class _Copier:
     def __init__(self, call: Call, parsed: Parsed, behaviour: Behaviour, count: int) -> None:
         self._call, self._parsed, self._behaviour = call, parsed, behaviour
         self._writing = Kind.WRITE if behaviour.overwrites else Kind.CREATE
-        self._carries_text = count <= _TEXTS_CARRIED
+        self._texts_left = _TEXTS_CARRIED
         self._target, self._uploads = self._located(parsed.playing("destination", "into")[-1])
         self._into_folder = (
             bool(parsed.playing("into"))
@@ -89,10 +87,11 @@ class _Copier:
         call, recursive = self._call, self._behaviour.recursive
         source, downloads = self._located(typed)
         tree = reach(call, self._parsed, self._behaviour, source)
+        link = link_at(call, source) if kind is Kind.MOVE and not downloads else None
         if downloads:
             folder = recursive and source.rpartition("/")[2] in ("", ".")
         else:
-            folder = call.files.is_folder(source, call.cwd)
+            folder = not link and call.files.is_folder(source, call.cwd)
         if tree is None or (folder and not recursive):
             return
         tree = tree if recursive else None
@@ -109,9 +108,12 @@ class _Copier:
         elif tree and folder:
             root = UNKNOWN if downloads else call.files.resolve(source, call.cwd)
             yield from self._folder(root, tree, name)
+        elif link:
+            yield from linked(call, name, link, replaces=self._behaviour.overwrites)
         else:
             yield call.access(self._writing, name)
-            yield from self._file(None if downloads else source, name)
+            if self._behaviour.overwrites or not call.files.exists(name, call.cwd):
+                yield MakeFile(name, UNKNOWN if downloads else self._text(source))
 
     def _new_name(self, source: Arg, folder: bool) -> Arg:
         target, places = self._target, self._behaviour.places
@@ -126,23 +128,38 @@ class _Copier:
             inside = self._uploads or self._call.files.is_folder(target, self._call.cwd)
         return target.derive(join(target, base) if target else base) if inside else target
 
-    def _file(self, source: Arg | None, name: Arg) -> Iterator[Effect]:
+    def _text(self, source: str) -> str:
+        """A copy of a protected file is judged as a copy, so its text is merely unknown."""
         call = self._call
-        if self._behaviour.overwrites or not call.files.exists(name, call.cwd):
-            text = text_of(call, source).text if source and self._carries_text else UNKNOWN
-            yield MakeFile(name, text if source == "-" else text.replace(SECRET, UNKNOWN))
+        if source in STANDARD_INPUT:
+            return call.stdin.text
+        self._texts_left -= 1
+        text = call.files.read(source, call.cwd) if self._texts_left >= 0 else UNKNOWN
+        return text.replace(SECRET, UNKNOWN)
 
     def _folder(self, root: str, taken: Tree, name: Arg) -> Iterator[Effect]:
         call, files = self._call, self._call.files
         arrivals = _Arrivals(files, root, taken)
         yield call.access(self._writing, name, tree=arrivals)
-        if self._behaviour.mirrors:
-            yield call.access(Kind.DELETE, name, tree=_Extras(files, root, taken))
+        if deletes := self._behaviour.deletes:
+            extras = _Extras(files, root, taken, spares_excluded=deletes == "extras")
+            yield call.access(Kind.DELETE, name, tree=extras)
         yield MakeFolder(name)
-        for path, entry in islice(arrivals.entries(), _NAMES_CARRIED):
-            if entry == LINK:
-                yield MakeLink(
-                    join(name, path), files.link_target(files.resolve(path, root, follow=False))
-                )
-            else:
-                yield MakeFile(join(name, path), UNKNOWN)
+        for path in islice(arrivals.members(), _NAMES_CARRIED):
+            new, old = join(name, path), join(root, path)
+            link = link_at(call, old)
+            yield MakeLink(new, link) if link else MakeFile(new, self._text(old))
+
+
+def linked(call: Call, name: Arg, target: str, *, replaces: bool) -> Iterator[Effect]:
+    """A new link takes the place of what was there; nothing is written through it."""
+    taken = call.files.entry(call.files.resolve(name, call.cwd, follow=False)) is not None
+    if replaces or not taken:
+        yield call.access(Kind.DELETE if taken else Kind.CREATE, name)
+        yield MakeLink(name, target)
+
+
+def link_at(call: Call, path: str) -> str | None:
+    """The target, if the path is itself a link."""
+    place = call.files.resolve(path, call.cwd, follow=False)
+    return call.files.link_target(place) if call.files.entry(place) == LINK else None

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from cmdguard.programs.program import Table
 
 _CHOICES = {
+    "deletes": ("extras", "excluded"),
     "places": ("inside", "contents", "by-slash"),
-    "matching": ("tar", "zip", "7z", "rsync", "aws"),
+    "matching": ("tar", "zip", "7z", "rsync", "aws", "regex"),
 }
 _TEXTS = ("aliases", "like", "syntax", "flags", "stops", "operands", "prints", "handler", *_CHOICES)
-_SWITCHES = ("recursive", "follows_links", "overwrites", "mirrors", "remote", "elsewhere")
+_SWITCHES = ("recursive", "follows_links", "overwrites", "remote", "elsewhere")
 _TABLES = ("options", "becomes", "defaults", "examples", "files", "when")
 _TYPES: dict[str, type] = dict.fromkeys(_TEXTS, str)
 _TYPES |= dict.fromkeys(_SWITCHES, bool) | dict.fromkeys(_TABLES, dict)

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from itertools import product
+from math import prod
+
+from cmdguard.model import limits
 from cmdguard.model.access import Kind
 from cmdguard.model.files import join
+from cmdguard.model.limits import LimitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +26,21 @@ def curl(call: Call, parsed: Parsed) -> Iterator[Effect]:
         name, at, path = field.partition("@")
         if at and "=" not in name:
             sent.append(field.derive(path))
-    for upload in parsed.values("-T"):
-        several = upload.startswith("{") and upload.endswith("}")
-        sent += map(upload.derive, upload[1:-1].split(",") if several else [upload])
+    sent += [path for pattern in parsed.values("-T") for path in _globbed(pattern)]
+    for pattern in parsed.playing("read"):
+        yield from [call.access(Kind.READ, path) for path in _globbed(pattern) if path != pattern]
     yield from [call.access(Kind.COPY, path) for path in sent if path not in ("", "-", ".")]
     if parsed.has("-O"):
         yield from _downloads(call, parsed, Kind.WRITE, parsed.value("--output-dir"))
+
+
+def _globbed(pattern: Arg) -> list[Arg]:
+    """curl's own `{one,two}`."""
+    parts = re.split(r"\{([^{}]*)\}", pattern)
+    choices = [part.split(",") if at % 2 else [part] for at, part in enumerate(parts)]
+    if prod(map(len, choices)) > limits.WORDS:
+        raise LimitError(f"more than {limits.WORDS:,} words from one expansion")
+    return [pattern.derive("".join(each)) for each in product(*choices)]
 
 
 def _form_files(field: Arg) -> list[Arg]:
