@@ -62,6 +62,9 @@ class Memory(Files):
             return self._below.content(path)
         return self._texts.get(path)
 
+    def size(self, path: str) -> int | None:
+        return self._below.size(path) if self._below and path not in self._texts else None
+
     def git(self, folder: str, *query: str) -> str | None:
         return self._below.git(folder, *query) if self._below else None
 
