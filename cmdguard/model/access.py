@@ -16,7 +16,7 @@ class Kind(Enum):
     READ = "read"
     PROBE = "probe"  # reads, and tells only an exit status: `grep -q`
     LOAD = "load"  # reads into shell variables
-    RUN = "run"  # runs as a shell script
+    RUN = "run"  # runs as a script
     REVEAL = "reveal"  # sends variables that were loaded from it to output or a file
     COPY = "copy"  # to `destination`, or without one into an archive or an upload
     MOVE = "move"

@@ -10,10 +10,11 @@ from cmdguard.programs.languages import (  # noqa: F401 - importing them defines
     file_roles,
     folder_roles,
     list_roles,
+    path_roles,
     process_roles,
     text_roles,
 )
-from cmdguard.programs.languages.flow import Flow
+from cmdguard.programs.languages.evaluator import Evaluator
 from cmdguard.programs.languages.language import language_named
 from cmdguard.programs.languages.nodes import Apply
 from cmdguard.programs.languages.process import Process
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 def analyse(call: Call, code: Arg, launch: Launch, script: str = "") -> list[Effect]:
     process = Process(call, code, launch, script)
-    flow = Flow(language_named(launch.language), process)
+    flow = Evaluator(language_named(launch.language), process)
     for name, alternatives in launch.variables:
         flow.bind(name, tuple(map(str, alternatives)))
     if code.strip() in (UNKNOWN, SECRET):

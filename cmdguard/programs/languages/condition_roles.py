@@ -10,11 +10,13 @@ from cmdguard.programs.languages.language import role
 from cmdguard.programs.languages.things import (
     ANYTHING,
     Arguments,
+    FileTest,
     Items,
     Regex,
     Variable,
     fold,
     only,
+    texts,
     truth,
     union,
 )
@@ -45,8 +47,17 @@ def some(flow: Flow, args: Arguments) -> Value:
 
 @role
 def negate(flow: Flow, args: Arguments) -> Value:
+    match args.get(0):
+        case (FileTest(holds=holds),):
+            return (FileTest(not holds),)
     decided = truth(args.get(0))
     return ANYTHING if decided is None else (not decided,)
+
+
+@role
+def exists(flow: Flow, args: Arguments) -> Value:
+    """An absent file decides nothing, as the code may have made it."""
+    return (FileTest(True),) if all(map(flow.process.kind, texts(args.get(0)))) else ()
 
 
 @role
@@ -117,7 +128,8 @@ def fits_either(flow: Flow, args: Arguments) -> Value:
 
 def _search(anchor: str, args: Arguments) -> Value:
     def found(name: str, pattern: str) -> bool | str:
-        if re.search(_RISKY, pattern) or sum(map(pattern.count, "*+{?")) > _MOST_REPEATS:
+        repeats = sum(map(pattern.replace("(?", "").count, "*+{?"))
+        if repeats > _MOST_REPEATS or re.search(_RISKY, pattern):
             return UNKNOWN
         try:
             return re.search(f"{anchor}(?:{pattern})", name) is not None

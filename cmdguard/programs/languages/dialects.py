@@ -57,7 +57,8 @@ class Awk(Statements):
         return Assign(target, Apply("any_item", [Apply("read_lines", [source])]))
 
     def suffix(self, node: Node) -> Node | None:
-        return None if self.peek().spaced and node != Name("system") else super().suffix(node)
+        joins = self.peek().spaced and not self.is_command(node)
+        return None if joins else super().suffix(node)
 
 
 class PowerShell(Statements):
@@ -109,6 +110,8 @@ class PowerShell(Statements):
         wild = False
         while self.starts_operand() and not (parts and self.peek().spaced):
             token = self.take()
+            if token.is_(NAME, "env:", "Env:"):
+                return Apply("environment", [])
             bare = token.kind in (NAME, NUMBER) and token.text[0] != "$"
             parts.append(literal(token.text) if bare else self.suffixes(self.primary(token)))
             wild = wild or (bare and "*" in token.text)

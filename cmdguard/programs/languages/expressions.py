@@ -189,9 +189,10 @@ class Expressions:
 
     def _quote(self, token: Token) -> Node:
         style = token.text
-        if style.startswith(("regex", "substitution")):
-            pattern = token.inner[0].text
-            return nodes.Constant((Regex(pattern),)) if style == "regex" else _ANYTHING
+        if style == "regex":
+            return nodes.Constant((Regex(token.inner[0].text),))
+        if style == "substitution":
+            return _ANYTHING
         parts = [
             literal(part.text) if part.kind == TEXT else self._hole(part) for part in token.inner
         ]

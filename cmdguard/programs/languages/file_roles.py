@@ -251,5 +251,11 @@ def read_variables(flow: Flow, args: Arguments) -> Value:
 
 
 @role
+def read_netrc(flow: Flow, args: Arguments) -> Value:
+    default = flow.apply("path", flow.apply("home"), (".netrc",))
+    return flow.apply("read", args.get(0, "file") or default)
+
+
+@role
 def dotenv_file(flow: Flow, args: Arguments) -> Value:
     return (".env",)

@@ -9,7 +9,7 @@ from cmdguard.model.files import FILE, FOLDER
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import UNKNOWN, blurred, is_known
 from cmdguard.programs.languages.language import role
-from cmdguard.programs.languages.things import Items, fold, leaves, list_of, only, texts
+from cmdguard.programs.languages.things import Foreign, Items, fold, leaves, list_of, only, texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +26,17 @@ _ORDINARY = 6  # how many names stand for those that no rule could cover
 
 @role
 def names(flow: Flow, args: Arguments) -> Value:
-    listed = _below if args.named("recursive") else _listing
+    listed = _below if args.is_set("recursive") else _listing
     folders = args.get(0, "path") or (".",)
     return fold(lambda folder: list_of(listed(flow.process.call, folder))[0], folders)
+
+
+@role
+def open_folder(flow: Flow, args: Arguments) -> Value:
+    """Perl's `opendir`, whose handle then stands for the names."""
+    for handle in only(Foreign, args.get(0)):
+        flow.bind(handle.name, flow.apply("names", args.get(1)))
+    return ()
 
 
 @role
@@ -70,7 +78,7 @@ class _Walk(Items):
 @role
 def glob(flow: Flow, args: Arguments) -> Value:
     """Its wildcards pass over names that begin with a dot."""
-    call, hidden = flow.process.call, bool(args.named("include_hidden", "dot"))
+    call, hidden = flow.process.call, args.is_set("include_hidden", "dot")
     return fold(lambda pattern: _matches(call, pattern, hidden), args.get(0, "pathname"))
 
 

@@ -35,7 +35,15 @@ class Language:
         self.operators = _inverted(table["operators"])
         self.names = _inverted(table["names"])
         self.calls = _inverted(table["calls"])
+        self.constants: dict[str, str] = table.get("constants", {})
+        self.types: list[str] = table.get("types", [])
         self.other_calls: str = table.get("other_calls", "give")
+
+    def role_of(self, name: str) -> str | None:
+        """That of a function, as opposed to a method."""
+        owner, _, last = name.rpartition(".")
+        calls = self.calls
+        return calls.get(name) or calls.get(f"*.{last}") or calls.get(f"{owner}.*")
 
 
 @cache

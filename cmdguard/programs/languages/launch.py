@@ -65,7 +65,7 @@ def _run_file(call: Call, script: Arg, launch: Launch) -> Iterator[Effect]:
     path = call.files.resolve(script, call.cwd)
     written = is_written(call, script)
     generated = not written and _is_generated(script)
-    yield call.access(Kind.USE if generated else Kind.READ, script)
+    yield call.access(Kind.RUN, script)
     yield from given(call, launch.operands)
     text = UNKNOWN if generated else call.files.read(script, call.cwd).removeprefix("\ufeff")
     if written and text != SECRET:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from cmdguard.model.values import UNKNOWN, is_known
 from cmdguard.programs.languages.language import role
 from cmdguard.programs.languages.things import (
@@ -14,6 +16,7 @@ from cmdguard.programs.languages.things import (
     Table,
     Variable,
     blur,
+    fold_known,
     list_of,
     only,
     texts,
@@ -62,6 +65,18 @@ def as_table(flow: Flow, args: Arguments) -> Value:
 
 
 @role
+def from_json(flow: Flow, args: Arguments) -> Value:
+    def converted(data: object) -> Thing:
+        if isinstance(data, dict):
+            return Table({key: (converted(value),) for key, value in data.items()})
+        if isinstance(data, list):
+            return Items([(converted(value),) for value in data])
+        return data if isinstance(data, str) else UNKNOWN
+
+    return fold_known(lambda text: converted(json.loads(text)), args.get(0))
+
+
+@role
 def index(flow: Flow, args: Arguments) -> Value:
     """A third argument is the default."""
     found = [_item(flow, thing, key) for thing in args.get(0) for key in args.get(1) or ANYTHING]
@@ -82,6 +97,8 @@ def _item(flow: Flow, owner: Thing, key: Thing) -> Value:
     if isinstance(owner, Foreign):
         role = flow.language.calls.get(f"{owner.name}[]")
         return flow.apply(role, (key,)) if role else flow.foreign(f"{owner.name}.{name}")
+    if isinstance(owner, str) and isinstance(key, int) and is_known(owner):
+        return (owner[key:][:1],)
     return blur((owner,))
 
 

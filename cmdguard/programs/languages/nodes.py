@@ -78,6 +78,7 @@ class Loop(Node):
 class Function(Node):
     parameters: Sequence[Node]  # targets; an Assign has a default
     body: Node
+    shares_names: bool = True  # what it assigns may be a variable from outside
 
 
 class Jump(Node):

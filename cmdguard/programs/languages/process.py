@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cmdguard.model.access import Kind
+from cmdguard.model.access import CHANGING, Kind
 from cmdguard.model.files import FILE, join
 from cmdguard.model.source import Span
 from cmdguard.model.trace import Gap
@@ -30,6 +30,7 @@ class Process:
         self.argv = Items([(str(word),) for word in (*launch.leading, *launch.operands)])
         self.effects: list[Effect] = []
         self.printed: dict[str, None] = {}
+        self.may_write = True
         self.imported: set[str] = set()
         self._code = code
         self._seen: set[tuple[object, ...]] = set()
@@ -45,10 +46,7 @@ class Process:
 
     def access(self, kind: Kind, path: str, tree: Tree | None = None, to: str = "") -> None:
         key = (kind, path, self.call.cwd, tree, to)
-        folder, slash, _ = path.partition(f"/{UNKNOWN}")
-        if slash and self.kind(folder) == FILE:  # a walk that was followed into a file
-            return
-        if path and key not in self._seen:
+        if path and key not in self._seen and (self.may_write or kind not in CHANGING):
             self._seen.add(key)
             self.effects.append(self.call.access(kind, self.blame(path), tree=tree, destination=to))
 

@@ -92,7 +92,7 @@ def _start(flow: Flow, words: Sequence[Value], args: Arguments) -> None:
     setting = Setting(
         "" if cwd == process.start else cwd, stdin=Stream(texts(fed)[0]) if fed else None
     )
-    through_shell = args.named("shell") and only(str, words[0])
+    through_shell = args.is_set("shell") and only(str, words[0])
     for line in islice(product(*map(texts, words)), limits.ALTERNATIVES):
         flow.spend(len(line))
         if len(line) == 1 or (through_shell and " " in line[0]):
@@ -173,6 +173,12 @@ def cwd(flow: Flow, args: Arguments) -> Value:
 @role
 def home(flow: Flow, args: Arguments) -> Value:
     return (str(flow.process.call.variable("HOME")),)
+
+
+@role
+def temporary(flow: Flow, args: Arguments) -> Value:
+    """A new file or folder, in which nothing is protected yet."""
+    return ("/tmp/tmp.XXXXXX",)
 
 
 @role

@@ -8,7 +8,7 @@ import warnings
 from cmdguard.model.values import SECRET, UNKNOWN
 from cmdguard.programs.languages import nodes
 from cmdguard.programs.languages.nodes import EMPTY, Apply, Assign, Block, Name, Node, literal
-from cmdguard.programs.languages.things import ANYTHING, Foreign
+from cmdguard.programs.languages.things import ANYTHING, FALSE, TRUE, Foreign
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ def _other(tree: Any) -> Node:
 
 def _constant(tree: Any) -> Node:
     value = tree.value
+    if isinstance(value, bool):
+        return nodes.Constant(TRUE if value else FALSE)
     if isinstance(value, bytes):
         return literal(value.decode(errors="replace"))
     if isinstance(value, str):
@@ -144,7 +146,7 @@ def _update(tree: Any) -> Node:
     return Assign(_lower(tree.target), Apply(role, _all([tree.target, tree.value])))
 
 
-def _function(arguments: Any, body: Node) -> Node:
+def _function(arguments: Any, body: Node, shares_names: bool = False) -> Node:
     def parameter(each: Any, default: Any) -> Node:
         return Assign(Name(each.arg), _lower(default)) if default else Name(each.arg)
 
@@ -152,11 +154,14 @@ def _function(arguments: Any, body: Node) -> Node:
     defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
     rest = [nodes.Spread(Name(arguments.vararg.arg))] if arguments.vararg else []
     named = map(parameter, arguments.kwonlyargs, arguments.kw_defaults)
-    return nodes.Function([*map(parameter, positional, defaults), *rest, *named], body)
+    return nodes.Function(
+        [*map(parameter, positional, defaults), *rest, *named], body, shares_names
+    )
 
 
 def _definition(tree: Any) -> Node:
-    function = _function(tree.args, Block([*_all(tree.body), EMPTY]))
+    shares_names = any(type(step) in (ast.Global, ast.Nonlocal) for step in tree.body)
+    function = _function(tree.args, Block([*_all(tree.body), EMPTY]), shares_names)
     return Block([*_all(tree.decorator_list), Assign(Name(tree.name), function)])
 
 
@@ -235,6 +240,7 @@ _GROUPS: dict[str, Callable[[Any], Node]] = {
     "ListComp SetComp GeneratorExp": lambda tree: _comprehension(_lower(tree.elt), tree.generators),
     "Module": lambda tree: _block(tree.body),
     "Name": lambda tree: Name(tree.id),
+    "Raise": lambda tree: Apply("content", _all(getattr(tree.exc, "args", ()))),
     "Return": lambda tree: nodes.Jump(_lower(tree.value)),
     "Starred": lambda tree: nodes.Spread(_lower(tree.value)),
     "Subscript": _subscript,

@@ -136,9 +136,11 @@ class Scanner:
                 self._at += 1
             self._parts("regex", opener)
         if style in _PATTERNS:
-            flags = re.compile("[a-z]*").match(self._code, self._at)
-            style += "/i" * ("i" in self._code[self._at : _end(flags, self._at)])
-            self._at = _end(flags, self._at)
+            start = self._at
+            while self._code[self._at : self._at + 1].islower():
+                self._at += 1
+            if "i" in self._code[start : self._at]:
+                parts = [Token(TEXT, f"(?i:{parts[0].text})")]
         return Token(QUOTE, style, parts)
 
     def _parts(self, style: str, opener: str) -> list[Token]:

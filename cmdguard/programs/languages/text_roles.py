@@ -1,13 +1,12 @@
-"""Roles of the calls that make text and paths."""
+"""Roles of the calls that make text."""
 
 from __future__ import annotations
 
 import binascii
+import codecs
 import re
-from posixpath import basename, dirname, normpath, splitext
-from posixpath import join as join_paths
 
-from cmdguard.model.values import UNKNOWN, blurred, is_known
+from cmdguard.model.values import blurred, is_known
 from cmdguard.programs.languages.language import role
 from cmdguard.programs.languages.things import (
     LONGEST_TEXT,
@@ -16,7 +15,9 @@ from cmdguard.programs.languages.things import (
     Items,
     blur,
     fold,
+    fold_all,
     fold_known,
+    list_of,
     only,
     texts,
     union,
@@ -24,8 +25,6 @@ from cmdguard.programs.languages.things import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
     from cmdguard.programs.languages.flow import Flow
     from cmdguard.programs.languages.things import Value
 
@@ -49,7 +48,7 @@ def same(flow: Flow, args: Arguments) -> Value:
 
 @role
 def concatenate(flow: Flow, args: Arguments) -> Value:
-    return _reduce(str.__add__, args.values)
+    return fold_all(str.__add__, args.values)
 
 
 @role
@@ -65,7 +64,7 @@ def join(flow: Flow, args: Arguments) -> Value:
     first, second = args.get(0), args.get(1) or ("",)
     items, separator = (first, second) if only(Items, first) else (second, first)
     parts = [part for element in flow.elements(items) for part in (separator, element)]
-    return _reduce(str.__add__, parts[1:])
+    return fold_all(str.__add__, parts[1:])
 
 
 @role
@@ -82,6 +81,18 @@ def split(flow: Flow, args: Arguments) -> Value:
         return Items([(each,) for each in found])
 
     return fold(pieces, args.get(0), args.get(1))
+
+
+@role
+def split_last(flow: Flow, args: Arguments) -> Value:
+    if args.get(2, "maxsplit") != (1,):
+        return split(flow, args)
+    return fold_known(lambda whole, at: list_of(whole.rsplit(at, 1))[0], args.get(0), args.get(1))
+
+
+@role
+def partition(flow: Flow, args: Arguments) -> Value:
+    return fold_known(lambda whole, at: list_of(whole.partition(at))[0], args.get(0), args.get(1))
 
 
 @role
@@ -135,7 +146,7 @@ def _fill(field: str, templates: Value, args: Arguments) -> Value:
                 parts.append(args.named(piece))
             else:
                 parts.append(args.get(int(piece or at // 2)))
-        results.append(_reduce(str.__add__, parts) if parts[1:] else blur(args.everything()))
+        results.append(fold_all(str.__add__, parts) if parts[1:] else blur(args.everything()))
     return union(results)
 
 
@@ -175,7 +186,7 @@ def lower(flow: Flow, args: Arguments) -> Value:
 @role
 def character(flow: Flow, args: Arguments) -> Value:
     codes = [code for value in args.values for code in flow.elements(value)]
-    return _reduce(str.__add__, [fold_known(lambda code: chr(int(code)), each) for each in codes])
+    return fold_all(str.__add__, [fold_known(lambda code: chr(int(code)), each) for each in codes])
 
 
 @role
@@ -183,8 +194,8 @@ def as_bytes(flow: Flow, args: Arguments) -> Value:
     """Bytes from a list of codes, or from text in the encoding that the next argument names."""
     if only(Items, args.get(0)):
         return flow.apply("character", args.get(0))
-    encoding = texts(args.get(1))[0]
-    return flow.apply(encoding if encoding in ("base64", "hex") else "same", args.get(0))
+    encoding = texts(args.get(1))[0].replace("_", "")
+    return flow.apply(encoding if encoding in ("base64", "hex", "rot13") else "same", args.get(0))
 
 
 @role
@@ -198,95 +209,5 @@ def hex_(flow: Flow, args: Arguments) -> Value:
 
 
 @role
-def path(flow: Flow, args: Arguments) -> Value:
-    """Joins parts, of which an absolute one starts afresh."""
-    return _reduce(join_paths, args.values or [(".",)])
-
-
-@role
-def glued_path(flow: Flow, args: Arguments) -> Value:
-    return _reduce(lambda left, right: f"{left}/{right}" if left else right, args.values)
-
-
-@role
-def url(flow: Flow, args: Arguments) -> Value:
-    """A path that is relative to the file that the second argument names."""
-    if not args.get(1):
-        return args.get(0)
-    return flow.apply("path", flow.apply("parent", args.get(1)), args.get(0))
-
-
-@role
-def absolute(flow: Flow, args: Arguments) -> Value:
-    def resolved(name: str) -> str:
-        return normpath(flow.process.absolute(name)) if is_known(name) else name
-
-    return fold(resolved, args.get(0))
-
-
-@role
-def expand_user(flow: Flow, args: Arguments) -> Value:
-    def expanded(name: str, folder: str) -> str:
-        at_home = name.partition("/")[0] == "~"
-        home = flow.process.call.variable("HOME")
-        return home + name[1:] if at_home else join_paths(folder, name)
-
-    return fold(expanded, args.get(0), args.get(1) or ("",))
-
-
-@role
-def expand_variables(flow: Flow, args: Arguments) -> Value:
-    def value(found: re.Match[str]) -> str:
-        return flow.process.call.variable(found[1] or found[2])
-
-    return fold(lambda whole: re.sub(r"\$(\w+)|\$\{(\w+)\}", value, whole), args.get(0))
-
-
-@role
-def parent(flow: Flow, args: Arguments) -> Value:
-    return fold(lambda name: dirname(name) or ("." if is_known(name) else UNKNOWN), args.get(0))
-
-
-@role
-def parents(flow: Flow, args: Arguments) -> Value:
-    found = [parent(flow, args)]
-    while len(found) < 8:
-        found.append(flow.apply("parent", found[-1]))
-    return (Items(found),)
-
-
-@role
-def name(flow: Flow, args: Arguments) -> Value:
-    return fold(basename, args.get(0))
-
-
-@role
-def suffix(flow: Flow, args: Arguments) -> Value:
-    return fold_known(lambda name: splitext(name)[1], args.get(0))
-
-
-@role
-def split_suffix(flow: Flow, args: Arguments) -> Value:
-    return fold_known(lambda name: Items([(part,) for part in splitext(name)]), args.get(0))
-
-
-@role
-def parts(flow: Flow, args: Arguments) -> Value:
-    return flow.apply("split", args.get(0), ("/",))
-
-
-@role
-def with_name(flow: Flow, args: Arguments) -> Value:
-    return flow.apply("path", parent(flow, args), args.get(1))
-
-
-@role
-def with_suffix(flow: Flow, args: Arguments) -> Value:
-    return fold(lambda name, ending: splitext(name)[0] + ending, args.get(0), args.get(1))
-
-
-def _reduce(function: Callable[[str, str], str], values: Iterable[Value]) -> Value:
-    result: Value = ("",)
-    for value in values:
-        result = fold(function, result, value)
-    return result
+def rot13(flow: Flow, args: Arguments) -> Value:
+    return fold(lambda code: codecs.decode(code, "rot13"), args.get(0))

@@ -42,7 +42,7 @@ class Closure:
         self.function = function
         self.calls = 0
         self.depth = 0
-        self.results: dict[tuple[Value, ...], Value] = {}  # by the arguments it was called with
+        self.results: dict[tuple[str, ...], Value] = {}  # by its arguments' known texts
 
 
 class Foreign(Record):
@@ -61,6 +61,12 @@ class Regex(Record):
     pattern: str
 
 
+class FileTest(Record):
+    """The answer as things stand. It rules out writes, never reads."""
+
+    holds: bool
+
+
 class Variable(Record):
     """The environment variable that a value is made from; with no name, the environment itself."""
 
@@ -68,10 +74,12 @@ class Variable(Record):
 
 
 if TYPE_CHECKING:
-    Thing = str | int | Items | Table | Closure | Foreign | Handle | Regex | Variable
+    Thing = str | int | Items | Table | Closure | Foreign | Handle | Regex | FileTest | Variable
     Value = tuple[Thing, ...]
 
 ANYTHING: Value = (Foreign(""),)
+TRUE: Value = (Foreign("true"),)  # as written: a flag may change unseen, so it decides nothing
+FALSE: Value = (Foreign("false"),)
 ENVIRONMENT = Variable()
 
 
@@ -94,6 +102,9 @@ class Arguments(Record):
                 if name in entries:
                     return entries[name]
         return ()
+
+    def is_set(self, *names: str) -> bool:
+        return self.named(*names) not in ((), FALSE)
 
     def everything(self, start: int = 0) -> Value:
         values = (*self.values[start:], *self.keywords.values())
@@ -138,6 +149,10 @@ def texts(things: Iterable[Thing]) -> list[str]:
     return found or [UNKNOWN]
 
 
+def known_texts(values: Iterable[Value]) -> tuple[str, ...]:
+    return tuple([text for value in values for text in texts(leaves(value)) if is_known(text)])
+
+
 def origins(value: Value) -> list[Variable]:
     """The environment variables that printing the value would show."""
     return [Variable(each.name or UNKNOWN) for each in only(Variable, leaves(value))]
@@ -154,6 +169,8 @@ def truth(value: Value) -> bool | None:
 
 def fold(function: Callable[..., Thing], *values: Value) -> Value:
     """The function of each combination of the values' texts, unknown parts included."""
+    if all(len(value) == 1 and type(value[0]) is str for value in values):
+        return (_bounded(function(*[value[0] for value in values])),)
     combinations = list(islice(product(*map(texts, values)), _ALTERNATIVES * 4))
     results = [_bounded(function(*combination)) for combination in combinations]
     if len(combinations) == _ALTERNATIVES * 4:
@@ -174,5 +191,15 @@ def fold_known(function: Callable[..., Thing], *values: Value) -> Value:
     return fold(guarded, *values)
 
 
+def fold_all(function: Callable[[str, str], str], values: Iterable[Value]) -> Value:
+    """Combines any number of values, from the left."""
+    result: Value = ("",)
+    for value in values:
+        result = fold(function, result, value)
+    return result
+
+
 def _bounded(thing: Thing) -> Thing:
-    return blurred(thing) if isinstance(thing, str) and len(thing) > LONGEST_TEXT else thing
+    if not isinstance(thing, str):
+        return thing
+    return blurred(thing) if len(thing) > LONGEST_TEXT else thing.replace(UNKNOWN * 2, UNKNOWN)
