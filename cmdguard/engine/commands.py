@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from cmdguard.model.findings import Finding, Tool, Verdict
+from cmdguard.model.findings import Finding, Rule, Tool, Verdict
 from cmdguard.model.values import is_known, printable
 from cmdguard.policy.commands.book import Book
 from cmdguard.policy.commands.invocations import Programs
+from cmdguard.policy.commands.matching import View
 from cmdguard.policy.commands.messages import filled
 from cmdguard.policy.commands.parts import Parts
 
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from cmdguard.engine.case import Case
+    from cmdguard.model.source import Span
     from cmdguard.model.trace import Trace
     from cmdguard.policy.commands.book import Decision
     from cmdguard.policy.commands.parts import Part
+    from cmdguard.policy.file import PolicyFile
     from cmdguard.policy.policy import Policy
 
 _LONGEST_QUOTE = 120
@@ -44,24 +47,34 @@ _TRUST = "The project's rules would let it through once the user runs `cmdguard 
 
 def findings(case: Case) -> Iterator[Finding]:
     judge = _Judge(case)
-    results = [judge.strictest(part) for part in judge.parts_to_judge()]
-    objections = {
-        (each.summary, each.rule): each for each in results if each.verdict > Verdict.PASS
-    }
-    if objections:
-        yield from objections.values()
-    elif all(each.verdict is Verdict.ALLOW for each in results) and _is_understood(case):
-        yield _ALLOWED.replace(rule=next((each.rule for each in results if each.rule), None))
-    elif any(file.format == "cc-allow" for file in case.policy.commands):
+    results: dict[tuple[str, Rule | None], Finding] = {}
+    for finding in map(judge.strictest, judge.parts_to_judge()):
+        is_first = results.setdefault((finding.summary, finding.rule), finding) is finding
+        if is_first and finding.verdict > Verdict.PASS:
+            yield finding  # at once, so that it stands if the time runs out
+    verdict = max(map(_verdict, results.values()), default=Verdict.PASS)
+    if verdict is Verdict.ALLOW and _is_understood(case):
+        yield _ALLOWED.replace(rule=next((rule for _, rule in results if rule), None))
+    elif verdict <= Verdict.PASS and _cc_allow(case.policy):
         yield _NO_OPINION
 
 
 @lru_cache(maxsize=8)
 def _books(policy: Policy) -> list[Book]:
-    """All the rules; then, if some lack trust, the others alone. The stricter answer holds."""
-    trusted = [file for file in policy.commands if file.trusted]
-    sets = [policy.commands] if trusted == policy.commands else [policy.commands, trusted]
+    """The strictest of their answers holds, so that a file without trust lifts no other's rule.
+
+    The first has all the files; then come the trusted ones, alone and with each of the rest.
+    """
+    everything = tuple(policy.commands)
+    trusted = [file for file in everything if file.trusted]
+    choices = (None, *everything)
+    some = (tuple(file for file in everything if file in (*trusted, one)) for one in choices)
+    sets = dict.fromkeys([everything, *some])
     return [Book(files, policy.root, policy.home) for files in sets]
+
+
+def _cc_allow(policy: Policy) -> list[PolicyFile]:
+    return [file for file in policy.commands if file.format == "cc-allow"]
 
 
 def _is_understood(case: Case) -> bool:
@@ -84,7 +97,9 @@ class _Judge:
         self._policy = policy = case.policy
         self._books = _books(policy)
         self._files = case.files
-        programs = Programs(case.files, case.setup.environ.get("PATH", ""), policy.programs)
+        self._named: set[tuple[Book, Span, str]] = set()  # the words that allow rules spell out
+        view = View(case.files, case.trace.files)
+        programs = Programs(view, case.setup.environ.get("PATH", ""), policy.programs)
         self._parts = Parts(case.request, case.trace, programs)
 
     def parts_to_judge(self) -> Iterator[Part]:
@@ -105,11 +120,16 @@ class _Judge:
             yield from self._protected(part)
         if_possible = self._policy.settings.dynamic_command.verdict
         decision = book.decide(part.subject, part.thing, if_possible)
-        if decision is None:
-            yield _NO_OPINION if part.needs_rule else _ALLOWED
+        # To allow `uv run pytest` is to allow that `pytest`, unless a rule of its own objects.
+        argv = part.argv()
+        is_named = bool(argv) and (book, argv[0].span, argv[0]) in self._named
+        if decision is None or (is_named and decision.entry.rule.blanket):
+            yield _NO_OPINION if part.needs_rule and not is_named else _ALLOWED
             return
         rule = decision.entry.rule
         if decision.verdict is Verdict.ALLOW:
+            if argv and argv[0] == argv[0].span.text:  # `$wrapper tool` may also run `tool` bare
+                self._named.update((book, word.span, word) for word in argv[1 : 1 + rule.words])
             yield _ALLOWED.replace(rule=decision.entry.file.rule(rule.text, rule.line))
         elif decision.verdict is Verdict.PASS or (rule.blanket and part.in_script()):
             yield _NO_OPINION
@@ -132,7 +152,7 @@ class _Judge:
     def _protected(self, part: Part) -> Iterator[Finding]:
         for path in dict.fromkeys([part.text, self._files.resolve(part.text)]):
             found = self._policy.protection(path, changing=part.subject != "read")
-            if found and not found.built_in:
+            if found and any(found.rule.file == file.path for file in _cc_allow(self._policy)):
                 summary = _summary(part)
                 yield Finding(
                     found.verdict, "command", summary, part.span, found.rule, found.message, path

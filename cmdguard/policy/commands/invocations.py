@@ -27,9 +27,8 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Mapping, Sequence
     from typing import Any
 
-    from cmdguard.model.files import Files
     from cmdguard.model.trace import Invocation
-    from cmdguard.policy.commands.matching import Lens
+    from cmdguard.policy.commands.matching import Lens, View
     from cmdguard.policy.commands.rule import Slots, Test
     from cmdguard.programs.program import Table
 
@@ -37,8 +36,8 @@ if TYPE_CHECKING:
 class Programs:
     """Finds programs as the shell would, each once."""
 
-    def __init__(self, files: Files, search_path: str, records: Mapping[str, Table]) -> None:
-        self.files = files
+    def __init__(self, view: View, search_path: str, records: Mapping[str, Table]) -> None:
+        self.view = view
         self.records = records  # a team's own
         self.folders = [folder for folder in search_path.split(":") if folder.startswith("/")]
         self._found: dict[tuple[str, str], Program] = {}
@@ -65,17 +64,15 @@ class Program(Subject):
     @cached_property
     def paths(self) -> tuple[str, ...]:
         """Its file as found and once links are resolved; nothing if it is not on PATH."""
-        files = self._programs.files
+        files = self._programs.view.after
         if "/" in self._typed:
-            return Word(self._typed, self._cwd, files).paths()
+            return Word(self._typed, self._cwd, self._programs.view).paths()
         places = (f"{folder}/{self._typed}" for folder in self._programs.folders)
         path = next((each for each in places if files.kind(each) == FILE), "")
         return (path, files.resolve(path)) if path else ()
 
     def fit(self, kind: str, value: Any, lens: Lens) -> Fit:
         match kind:
-            case "dynamic":
-                return sure(not is_known(self._typed))
             case "missing":
                 return sure(is_known(self._typed) and not self._exists())
             case "pathlike":
@@ -88,7 +85,7 @@ class Program(Subject):
     def _exists(self) -> bool:
         if self._typed in shipped_table("builtins")["bash"]:
             return True
-        return any(self._programs.files.kind(path) == FILE for path in self.paths)
+        return any(self._programs.view.after.kind(path) == FILE for path in self.paths)
 
 
 class Command(Subject):
@@ -103,7 +100,7 @@ class Command(Subject):
     @cached_property
     def arguments(self) -> list[Word]:
         invocation = self.invocation
-        return [Word(each, invocation.cwd, self._programs.files) for each in invocation.argv[1:]]
+        return [Word(each, invocation.cwd, self._programs.view) for each in invocation.argv[1:]]
 
     @property
     def rest(self) -> Sequence[Word]:
@@ -114,6 +111,9 @@ class Command(Subject):
         match kind:
             case "program":
                 return fit(value, self.program, lens)
+            case "dynamic":  # a name that is computed, as against a whole text that is unknown
+                name = self.invocation.argv[0]
+                return sure(not is_known(name) and is_known(name.span.text))
             case "subcommand":
                 words, flags, then = value
                 return self._subcommand(words, flags, then, lens)
@@ -223,5 +223,5 @@ def _operands(words: Sequence[Word], lens: Lens) -> Iterator[Word]:
             if not text:
                 continue
         if not lens.wary and ".." in text.split("/"):
-            text = word.files.resolve(text, word.cwd)  # `build/*` must not allow `build/../..`
-        yield word if text == word.text else Word(text, word.cwd, word.files)
+            text = word.view.after.resolve(text, word.cwd)  # `build/*` must not allow `build/../..`
+        yield word if text == word.text else Word(text, word.cwd, word.view)

@@ -37,6 +37,11 @@ class Lens(Record):
     lists: Mapping[str, Test]  # what references stand for
 
 
+class View(Record):
+    before: Files
+    after: Files  # with the files and links that the command makes
+
+
 class Subject:
     def fit(self, kind: str, value: Any, lens: Lens) -> Fit:
         raise NotImplementedError
@@ -65,19 +70,14 @@ def sure(holds: object) -> Fit:
 
 
 def best(fits: Iterable[Fit]) -> Fit:
-    found = Fit.NO
-    for each in fits:
-        found = max(found, each)
-        if found is Fit.YES:
-            break
-    return found
+    return max(fits, default=Fit.NO)
 
 
 def worst(fits: Iterable[Fit]) -> Fit:
     found = Fit.YES
     for each in fits:
         found = min(found, each)
-        if found is Fit.NO:
+        if found is Fit.NO:  # most rules end here, on their program
             break
     return found
 
@@ -85,17 +85,17 @@ def worst(fits: Iterable[Fit]) -> Fit:
 class Word(Subject):
     """An argument, a path, a name or a heredoc's body."""
 
-    def __init__(self, text: str, cwd: str, files: Files) -> None:
+    def __init__(self, text: str, cwd: str, view: View) -> None:
         self.text = text.replace(SECRET, UNKNOWN)
         self.cwd = cwd
-        self.files = files
+        self.view = view
         typed = text.span.text if isinstance(text, Arg) else ""
         # A ban on `~` or `*` means the word as it is typed.
         self.spellings = [self.text, typed] if len(typed.split()) == 1 else [self.text]
         self._paths: tuple[str, str] | None = None
 
     def fit(self, kind: str, value: Any, lens: Lens) -> Fit:
-        self.files.deadline.check()
+        self.view.before.deadline.check()
         if self._passes(kind, value, lens):
             return Fit.YES
         head, unknown, _ = self.text.partition(UNKNOWN)
@@ -106,7 +106,7 @@ class Word(Subject):
             if not (value.startswith(head) and value.endswith(tail)):
                 return Fit.NO
             return Fit.LIKELY if head else Fit.POSSIBLE
-        emptied = Word(self.text.replace(UNKNOWN, ""), self.cwd, self.files)
+        emptied = Word(self.text.replace(UNKNOWN, ""), self.cwd, self.view)
         return Fit.LIKELY if head and emptied._passes(kind, value, lens) else Fit.POSSIBLE
 
     def paths(self) -> tuple[str, str]:
@@ -114,13 +114,14 @@ class Word(Subject):
         if self._paths is None:
             path = self.text if self.text.startswith(UNKNOWN) else join(self.cwd, self.text)
             named = os.path.normpath(path).replace("//", "/")
-            self._paths = named, self.files.resolve(path, self.cwd) if path[0] == "/" else named
+            resolved = self.view.after.resolve(path, self.cwd) if path[0] == "/" else named
+            self._paths = named, resolved
         return self._paths
 
     def looks_like_path(self) -> bool:
         if self.text.startswith("-") or "://" in self.text:
             return False
-        return "/" in self.text or self.files.exists(self.text, self.cwd)
+        return "/" in self.text or self.view.before.exists(self.text, self.cwd)
 
     def _passes(self, kind: str, value: Any, lens: Lens) -> bool:
         if kind == "pathlike":

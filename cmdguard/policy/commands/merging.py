@@ -18,7 +18,7 @@ _USES = ("read", "write", "edit")
 # Each default's subject and test, and its verdict where no file sets it.
 _DEFAULTS: dict[str, tuple[str, Test, Verdict]] = {
     "bash.default": ("command", ALWAYS, Verdict.PASS),
-    "bash.dynamic_commands": ("command", ("program", ("dynamic", None)), Verdict.PASS),
+    "bash.dynamic_commands": ("command", ("dynamic", None), Verdict.PASS),
     "bash.unresolved_commands": ("command", ("program", ("missing", None)), Verdict.PASS),
     "bash.constructs.function_definitions": ("construct", ("is", "function"), Verdict.PASS),
     "bash.constructs.background": ("construct", ("is", "background"), Verdict.PASS),
@@ -65,7 +65,7 @@ class Merged:
     def rules(self) -> Iterator[Sourced]:
         for place, (rule, file) in enumerate(self._written, 1):
             if rule.subject in ("redirect", "heredoc"):  # of these, the first match wins
-                yield rule.replace(rank=(TOP_RANK[0] - place, 0)), file
+                yield rule.replace(rank=TOP_RANK - place), file
             else:
                 yield self._completed(rule), file
         for key in _DEFAULTS:
@@ -87,7 +87,7 @@ class Merged:
         """A default as the rules that it stands for."""
         if key == "bash.dynamic_commands":
             rule = default.replace(rank=TOP_RANK)
-            return [rule, rule.replace(subject="redirect", test=("dynamic", None))]
+            return [rule, rule.replace(subject="redirect")]
         if key == "bash.unresolved_commands" and default.verdict == Verdict.DENY:
             return [default.replace(rank=TOP_RANK)]
         if key != "bash.default":

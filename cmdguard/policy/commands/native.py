@@ -13,7 +13,7 @@ from cmdguard.model import globs
 from cmdguard.model.findings import Verdict
 from cmdguard.model.places import RULES
 from cmdguard.policy.commands import urls
-from cmdguard.policy.commands.rule import HOME, ROOT, CommandRule, all_of, any_of
+from cmdguard.policy.commands.rule import HOME, ROOT, CommandRule, all_of, any_of, command_rank
 from cmdguard.policy.readers.contents import Contents
 from cmdguard.policy.readers.document import Node, parse_toml
 
@@ -65,7 +65,7 @@ def _table_rules(key: str, table: Node) -> list[CommandRule]:
     text = message.value if message and message.expect(str) else ""
     compile_rules = _command_rules if key == "command" else _pattern_rules
     rules = [
-        rule.replace(message=text, text=f"{name} {rule.text}")
+        rule.replace(message=text)
         for name in verdicts
         if name in entries
         for item in _strings(entries[name])
@@ -84,12 +84,14 @@ def _pattern_rules(
     if key == "construct" and not item.is_one_of(_CONSTRUCTS):
         return
     tests = [_compiled(item, item.value, pattern)]
+    is_url = key == "url" and not item.value.startswith("re:")
+    shape = urls.pattern_shape(item.value) if is_url else _shape(tests[0])
     if key == "redirect":
         tests.append(("output", None))
     if "unless" in entries:
         tests.append(("not", _any_pattern(entries["unless"], pattern)))
-    rank = 0, _literal_length(item.value)
-    yield CommandRule(key, int(verdict), all_of(tests), f"{key} {item.value}", item.line, rank)
+    text = f"{key} {item.value}"
+    yield CommandRule(key, int(verdict), all_of(tests), text, item.line, shapes=(shape,))
 
 
 def _command_rules(
@@ -112,9 +114,9 @@ def _command_rules(
     for more_flags, group in product(flag_sets, groups):
         flags = sorted(_unbundled([*own_flags, *more_flags]))
         tests: list[Test] = [("flag", flag) for flag in flags]
-        if group:
-            operand = any_of(_compiled(each, each.value, _argument) for each in group)
-            tests.append(("operands", operand))
+        operands = [_compiled(each, each.value, _argument) for each in group]
+        if operands:
+            tests.append(("operands", any_of(operands)))
         then = subcommand, own_flags if subcommand else (), all_of([*tests, *shared])
         details = [*more_flags, *(each.value for each in group)]
         details += [
@@ -126,10 +128,9 @@ def _command_rules(
             all_of([("program", program), ("subcommand", then)]),
             " ".join([item.value, *details]),
             item.line,
-            rank=(
-                100 * (program[0] == "is") + 50 * len(subcommand),
-                min((1 + _literal_length(each.value) for each in group), default=0),
-            ),
+            rank=command_rank(program, subcommand),
+            shapes=tuple(map(_shape, operands)),
+            words=len(words),
             traits=frozenset([*flags, *neighbours]),
             program=name if program[0] == "is" else "",
         )
@@ -203,8 +204,10 @@ def regex_test(node: Node, regex: str) -> Test:
     return "re", regex
 
 
-def _literal_length(pattern: str) -> int:
-    return len(re.sub(r"^re:|[*?]", "", pattern))
+def _shape(test: Test) -> str:
+    """Nothing can be known to be narrower than a regular expression."""
+    kind, value = test
+    return globs.escape(f"re:{value}") if kind == "re" else str(value)
 
 
 def _text(pattern: str) -> Test:

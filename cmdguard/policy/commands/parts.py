@@ -16,12 +16,13 @@ from cmdguard.policy.commands.messages import path_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
     from cmdguard.model.access import Access
     from cmdguard.model.findings import Request
     from cmdguard.model.trace import Document, Redirection, Trace
+    from cmdguard.model.values import Arg
     from cmdguard.policy.commands.book import Entry
     from cmdguard.policy.commands.invocations import Programs
     from cmdguard.policy.commands.matching import Lens, Subject
@@ -38,13 +39,16 @@ class Part(Record):
     text: str  # what it is about, for people
     span: Span = NOWHERE
     needs_rule: bool = False  # the whole is allowed only if a rule allows this
-    declared: bool = False  # it is a file only on a rule's word, so nothing else has judged it
+    declared: bool = False  # a use of a file that its accesses alone would not have refused
 
     def in_script(self) -> bool:
         span: Span | None = self.span
         while span and not span.source.file:
             span = span.source.origin
         return span is not None
+
+    def argv(self) -> Sequence[Arg]:
+        return self.thing.invocation.argv if isinstance(self.thing, Command) else ()
 
     def fields(self) -> dict[str, str]:
         """What a message can show."""
@@ -89,7 +93,7 @@ class Parts:
         self._request = request
         self._trace = trace
         self._programs = programs
-        self._files = programs.files
+        self._view = programs.view
 
     def all(self) -> Iterator[Part]:
         request, trace = self._request, self._trace
@@ -113,7 +117,7 @@ class Parts:
             changed = access.path if access.kind in CHANGING else ""
             for path in (changed, access.destination):
                 if path and not access.elsewhere:
-                    yield Part("change", Word(path, access.cwd, self._files), path, access.span)
+                    yield Part("change", Word(path, access.cwd, self._view), path, access.span)
 
     def files_of(self, part: Part, entry: Entry, uses: Mapping[str, str]) -> Iterator[Part]:
         """The files that a part touches, each as a part for its use."""
@@ -145,14 +149,12 @@ class Parts:
 
     def _accessed(self, access: Access, stated: str) -> Iterator[Part]:
         use = _use(access.kind)
-        if (
-            access.kind is Kind.GIVE
-            and not Word(access.path, access.cwd, self._files).looks_like_path()
-        ):
-            return
-        if stated or use:
+        path = Word(access.path, access.cwd, self._view)
+        if (stated or use) and (access.kind is not Kind.GIVE or path.looks_like_path()):
             part = self._file(stated or use, access.path, access.cwd, access.span)
-            yield part.replace(declared=stated not in ("", use))
+            is_absent = not self._view.before.exists(part.text)
+            in_vain = is_absent and access.kind in (Kind.DELETE, Kind.EDIT)
+            yield part.replace(declared=in_vain or stated not in ("", use))
         if access.destination:
             yield self._file("write", access.destination, access.cwd, access.span)
 
@@ -166,11 +168,11 @@ class Parts:
         return {span: list(accesses.values()) for span, accesses in by_word.items()}
 
     def _word(self, text: str) -> Word:
-        return Word(text, self._request.cwd, self._files)
+        return Word(text, self._request.cwd, self._view)
 
     def _file(self, use: str, path: str, cwd: str, span: Span = NOWHERE) -> Part:
-        named, resolved = Word(path, cwd, self._files).paths()
-        word = Word(resolved, cwd, self._files)
+        named, resolved = Word(path, cwd, self._view).paths()
+        word = Word(resolved, cwd, self._view)
         word.spellings.append(named)
         return Part(use, word, named, span)
 
@@ -182,7 +184,7 @@ class Parts:
         return Part("url", word, url, needs_rule=True)
 
     def _redirect(self, redirection: Redirection) -> Part:
-        target = Target(redirection.target, redirection.cwd, self._files)
+        target = Target(redirection.target, redirection.cwd, self._view)
         target.operator = redirection.operator
         needs_rule = target.sends() and target.text not in _HARMLESS_TARGETS
         return Part("redirect", target, redirection.target, redirection.target.span, needs_rule)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from cmdguard.model import globs
 from cmdguard.model.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
     # A kind and its value. `matching.fit` knows the kinds that combine tests; `Word`, `Program`
@@ -19,7 +20,7 @@ ALWAYS: Test = ("all", ())
 ROOT, HOME = ".", "~"  # as the first name of a path pattern
 
 # Ranks beyond those that a rule earns by what it says.
-DEFAULT_RANK, LIST_RANK, TOP_RANK = (-2, 0), (-1, 0), (1_000_000, 0)
+DEFAULT_RANK, LIST_RANK, TOP_RANK = -2, -1, 1_000_000
 
 
 class CommandRule(Record):
@@ -32,10 +33,13 @@ class CommandRule(Record):
     test: Test
     text: str  # as people are shown it
     line: int
-    rank: tuple[int, int] = (0, 0)  # with `traits`, how specific it is
-    traits: frozenset[str] = frozenset()
+    # These three say how specific it is.
+    rank: int = 0
+    traits: frozenset[str] = frozenset()  # its flags and kinds of pipe condition
+    shapes: tuple[str, ...] = ()  # its patterns, as globs that a narrower pattern would match
     message: str = ""
     program: str = ""  # the only name that it can match, if it has just one
+    words: int = 0  # how many arguments it spells out after the program
     preset: bool = False
     blanket: bool = False  # it covers whatever else is typed, and so not what a script holds
     checks_files: bool = False  # what it lets through must also satisfy the rules for files
@@ -44,8 +48,18 @@ class CommandRule(Record):
 
     def covers(self, other: CommandRule) -> bool:
         """Whether this rule is at least as specific as the other, in every respect."""
-        ranks = zip(self.rank, other.rank, strict=True)
-        return self.traits >= other.traits and all(mine >= theirs for mine, theirs in ranks)
+        if self.rank < other.rank or not self.traits >= other.traits:
+            return False
+        within = (
+            any(mine == wider or globs.matches(wider, mine) for wider in other.shapes)
+            for mine in self.shapes
+        )
+        return not other.shapes or (bool(self.shapes) and all(within))
+
+
+def command_rank(program: Test, subcommand: Sequence[Test]) -> int:
+    """On cc-allow's scale, so that its rules and ours can be compared."""
+    return 100 * (program[0] == "is") + 50 * len(subcommand)
 
 
 def any_of(tests: Iterable[Test]) -> Test:

@@ -41,6 +41,12 @@ def pattern_regex(pattern: str) -> str:
     return rf"(?s)^{site}{rest}(?:[/?{'&' * bool(query)}]|\Z)"
 
 
+def pattern_shape(pattern: str) -> str:
+    """The pattern as a glob with every part spelled out, so that two can be compared."""
+    scheme, host, port, path, query = _split(pattern)
+    return f"{scheme or '*'}://{host}:{port or '*'}{path.rstrip('/')}{query}*"
+
+
 def _split(url: str) -> tuple[str, str, str, str, str]:
     found = re.fullmatch(_PARTS, url)
     assert found  # every part is optional

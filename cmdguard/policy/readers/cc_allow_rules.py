@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cmdguard.model.findings import Verdict
-from cmdguard.policy.commands.rule import CommandRule, all_of, any_of
+from cmdguard.policy.commands.rule import CommandRule, all_of, any_of, command_rank
 from cmdguard.policy.readers.cc_allow_patterns import (
     Conditions,
     Patterns,
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _RULE_KEYS = ("message", "args", "pipe", "respect_file_rules", "file_access_type")
 _PIPES = {"from": "piped_from", "to": "next_stage"}
-_PROGRAM_POINTS, _SUBCOMMAND_POINTS, _PIPE_NAME_POINTS, _PIPE_PATTERN_POINTS = 100, 50, 10, 5
+_PIPE_NAME_POINTS, _PIPE_PATTERN_POINTS = 10, 5
 
 
 def command_rules(
@@ -59,23 +59,23 @@ def _command_rule(
     tests = [conditions.operators(args)]
     if "position" in args:
         tests.append(conditions.positions(args["position"], len(subcommand)))
-    points = conditions.points + _SUBCOMMAND_POINTS * len(subcommand)
+    points = command_rank(program, subcommand) + conditions.points
     for key, node in known(entries.get("pipe"), _PIPES).items():
         if names := [pattern_test(each, each.value) for each in patterns.expanded(node)]:
             tests.append((_PIPES[key], any_of(names)))
             points += sum(
                 _PIPE_NAME_POINTS if kind == "is" else _PIPE_PATTERN_POINTS for kind, _ in names
             )
-    is_named = program[0] == "is"
     rule = CommandRule(
         "command",
         int(verdict),
         all_of([("program", program), ("subcommand", (subcommand, (), all_of(tests)))]),
         f"[[{table.name}]]",
         table.line,
-        rank=(points + _PROGRAM_POINTS * is_named, 0),
+        rank=points,
         message=message_of(entries),
-        program=words[0] if is_named else "",
+        program=words[0] if program[0] == "is" else "",
+        words=len(subcommand),
         roles=tuple(conditions.roles),
     )
     if (use := entries.get("file_access_type")) and use.is_one_of(("Read", "Write", "Edit")):

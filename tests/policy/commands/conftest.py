@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.ruled import Ruled
+
+
+@pytest.fixture
+def ruled(tmp_path):
+    return Ruled(tmp_path)
