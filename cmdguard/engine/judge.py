@@ -46,9 +46,9 @@ def _analyse(case: Case) -> tuple[Case, list[Finding]]:
         case = case.replace(trace=trace_request(case.request, case.setup, case.policy, case.files))
     except Exception as error:
         _cut_short(case, error)
-    if case.trace.gaps and case.files.deadline.remaining() < _TIME_TO_JUDGE:
-        case.files.deadline.extend(_TIME_TO_JUDGE)
     for step in (verdicts.findings, itself.findings, markers.findings, _command_rules):
+        if case.trace.gaps and case.files.deadline.remaining() < _TIME_TO_JUDGE:
+            case.files.deadline.extend(_TIME_TO_JUDGE)
         try:
             findings.extend(step(case))
         except Exception as error:
