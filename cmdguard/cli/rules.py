@@ -62,9 +62,10 @@ def _show(policy: Policy, setup: Setup) -> None:
     for file in files_in_force(policy):
         rules = list(rules_of(file, policy))
         say(paint(printable(f"{file.layer}: {short(file.path, policy)}"), bold=True))
+        width = max((len(effect) for _, effect in rules), default=0)
         for rule, effect in rules:
             note = "  (needs `cmdguard trust`)" * ((rule.file, rule.line) in held_back)
-            click.echo(printable(f"{rule.line or '':>5}  {effect:10} {rule.text}{note}"))
+            click.echo(printable(f"{rule.line or '':>5}  {effect:{width}}  {rule.text}{note}"))
         click.echo("" if rules else "       no rules\n")
     say(paint("Rules can be added in", bold=True))
     for layer, path in _layer_files(policy, setup).items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cmdguard.engine.own_commands import alters_install, override_in, override_named
 from cmdguard.model.access import CHANGING, Kind
 from cmdguard.model.findings import Finding, Verdict
+from cmdguard.model.storage import shipped_table
 from cmdguard.model.trace import Doubt
 from cmdguard.model.values import printable
 from cmdguard.policy.formats import PROJECT_FILES
@@ -55,8 +56,12 @@ def _about_foreign_text(gap: Gap) -> str:
 
 
 def _may_change(access: Access) -> bool:
-    changes = access.kind in CHANGING or access.kind is Kind.GIVE or access.destination
-    return bool(changes) and not access.elsewhere
+    return not access.elsewhere and (
+        access.kind in CHANGING
+        or access.kind is Kind.GIVE
+        or bool(access.destination)
+        or access.program in shipped_table("guard")["tampering"]
+    )
 
 
 def _ask(summary: str, span: Span) -> Finding:

@@ -61,6 +61,8 @@ def _changed(access: Access, own: OwnFiles, case: Case) -> Iterator[tuple[str, s
     if (removes or access.tree not in (None, WHOLE_TREE)) and files.is_folder(target):
         folder = paths[-1]
         paths += [path for path in own.under(folder) if _reaches(access, folder, path, files)]
+    elif _tampers(access):
+        paths += filter(files.exists, own.named_after(target))
     yield from ((path, action) for path in dict.fromkeys(paths))
 
 
@@ -82,11 +84,15 @@ def _action(access: Access, path: str, before: Files) -> str:
         return _REMOVING[access.kind]
     if not before.exists(path):
         return "would create" if access.kind in CHANGING else ""
-    if access.kind is Kind.COPY:
-        return "would link" if access.program in shipped_table("guard")["hard_links"] else ""
+    if _tampers(access):
+        return "could undermine"
     if access.kind is Kind.GIVE:
         return "" if before.is_folder(path) else "may change"
-    return "" if access.kind is Kind.CREATE else "would change"
+    return "would change" if access.kind in (Kind.WRITE, Kind.EDIT) else ""
+
+
+def _tampers(access: Access) -> bool:
+    return access.kind not in CHANGING and access.program in shipped_table("guard")["tampering"]
 
 
 def _spellings(path: str, cwd: str, files: Files) -> tuple[str, str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import dropwhile
 
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import is_known
@@ -71,7 +72,7 @@ def _is_cmdguard(word: str) -> bool:
 
 
 def _override(words: Sequence[str]) -> str:
-    verb, *rest = (words[1:] if words and words[0] == "--" else words) or [""]
+    verb, *rest = list(dropwhile(lambda word: word.startswith("-"), words)) or [""]
     if verb == "init":
         return "init --mode manual" if any(word.endswith("manual") for word in rest) else ""
     if not is_known(verb):

@@ -10,6 +10,7 @@ from cmdguard.model import places
 from cmdguard.model.files import is_within, join
 from cmdguard.model.globs import matches
 from cmdguard.model.storage import shipped_table
+from cmdguard.model.values import is_known
 from cmdguard.policy import formats
 
 TYPE_CHECKING = False
@@ -37,9 +38,10 @@ class OwnFiles:
         self._prefixes = {self._fold(path) + "/": part for path, part in self._places.items()}
 
     def part(self, path: str) -> str:
-        if part := self._by_name(path):
-            return part
         folder, _, name = path.rpartition("/")
+        part = self._by_name(path)
+        if part and (part != POLICY or self._may_govern(folder)):
+            return part
         if name == ".gitignore" and self._policy.scopes.at(folder).gitignore_setter:
             return POLICY
         inside = self._fold(path) + "/"
@@ -58,6 +60,12 @@ class OwnFiles:
     def named_after(self, folder: str) -> list[str]:
         """The files that a folder would hold by virtue of its name, such as `.claude`."""
         return _continued(folder, os.path.basename(folder))
+
+    def _may_govern(self, folder: str) -> bool:
+        """A policy file that is made away from every project, as in a backup, is no rule here."""
+        roots = (self._policy.root, self._policy.start)
+        near = any(is_within(folder, root) or is_within(root, _holder(folder)) for root in roots)
+        return near or not is_known(folder) or bool(self._policy.scopes.at(folder).projects)
 
     def _by_name(self, path: str) -> str:
         for base, usual in self._moved.items():
@@ -89,6 +97,11 @@ def _places(policy: Policy) -> dict[str, str]:
         **{file.path: POLICY for file in sources},
         **{join(root, ".git"): POLICY for root in worktrees},  # leads to the main checkout's
     }
+
+
+def _holder(folder: str) -> str:
+    """The project that a policy file in this folder would govern: `a` for `a/.config`."""
+    return folder.rpartition("/.")[0] if "/." in folder else folder
 
 
 @cache

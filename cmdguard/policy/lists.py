@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from cmdguard.policy.file import PolicyFile
     from cmdguard.policy.patterns import Parts, Segment
 
+_REMEMBERED = 5_000
+
 
 class Pattern(Record):
     text: str
@@ -61,7 +63,7 @@ class RuleList:
         self._unkeyed: list[int] = data["unkeyed"]
         self._bases = bases
         self._homes = homes
-        self._folder_numbers: dict[Parts, list[int]] = {(): self._unkeyed}
+        self._in_question: dict[str, list[int]] = {}  # by the name of a folder
 
     def patterns(self) -> Iterator[Pattern]:
         return map(_unpacked, self._rows)
@@ -104,15 +106,14 @@ class RuleList:
 
     def _numbers(self, folder: Parts) -> list[int]:
         """The patterns that a folder's own path brings into question."""
-        known = len(folder)
-        while folder[:known] not in self._folder_numbers:
-            known -= 1
-        numbers = self._folder_numbers[folder[:known]]
-        for depth, name in enumerate(folder[known:], known + 1):
-            numbers = numbers + self._by_folder.lookup(name)
-            if not self._files_only:
-                numbers += self._by_name.lookup(name)
-            self._folder_numbers[folder[:depth]] = numbers
+        if len(self._in_question) > _REMEMBERED:
+            self._in_question.clear()
+        numbers = [*self._unkeyed]
+        for name in set(folder):
+            if name not in self._in_question:
+                as_last = [] if self._files_only else self._by_name.lookup(name)
+                self._in_question[name] = self._by_folder.lookup(name) + as_last
+            numbers += self._in_question[name]
         return numbers
 
     def _takes_any_name(self, pattern: Pattern, folder: Parts, roots: Sequence[Parts]) -> bool:

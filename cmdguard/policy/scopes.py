@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cmdguard.policy.patterns import Parts
 
 _REMEMBERED = 20_000  # folders
+_DEEPEST_PROJECT = 100
 
 
 class Scope(Record):
@@ -52,6 +53,7 @@ class Scopes:
             return scope
         if len(self._known) > _REMEMBERED:
             self._known.clear()
+        folder = "/".join(folder.split("/")[:_DEEPEST_PROJECT])
         unknown = []
         while folder and folder not in self._known:
             unknown.append(folder)

@@ -22,6 +22,7 @@ FILES = {
     ".gitignore": "node_modules/\n",
     "node_modules/a/index.js": "",
     "src/app.py": "",
+    "../other/.cmdguardignore": "",
     "copy/.cmdguardignore": "",
     "template/settings.json": "{}",
     "~/.cache/cmdguard/entry": "",
@@ -40,6 +41,9 @@ ASKS = [
     "mv .cmdguardignore old",
     "cp src/app.py cmdguard.toml",
     "touch src/.cmdguardignore",
+    "touch ../cmdguard.toml",
+    "echo x > ../.config/cc-allow.toml",
+    "rm ../other/.cmdguardignore",
     'rm "$SOMEWHERE/.cmdguardignore"',
     "ln -s .cmdguardignore l && echo x > l",
     "ln .cmdguardignore l",
@@ -49,6 +53,10 @@ ASKS = [
     "frobnicate .cmdguardignore",
     "git rm .cmdguardignore",
     "git clean -fd",
+    "git checkout .",
+    "git reset --hard",
+    "chmod 000 .cmdguardignore",
+    "chmod -x .claude",
     "mkdir -p .config/cc-allow/sessions && echo x > .config/cc-allow/sessions/s.toml",
     "echo x > ~/.config/cmdguard/cmdguard.toml",
     "echo x > ~/dotfiles/guard.toml",
@@ -108,8 +116,10 @@ PASSES = [
     "git add .cmdguardignore && git diff .cmdguardignore",
     "git stash && git switch -c topic",
     "git init src",
+    "cp .cmdguardignore /srv/backup/.cmdguardignore",
+    "rsync -a --exclude-from=.gitignore ./ /srv/backup",
     "cp -r template /tmp/copy && rm -r copy && rm link",
-    "ln -s src bin && cp -n src/app.py .cmdguardignore",
+    "ln -s src bin",
     "rm -rf node_modules ~/.cache/other",
     "find . -name '*.pyc' -delete",
     "cp -r template/. src",
@@ -135,7 +145,7 @@ def work(tmp_path_factory):
     work.path("~/.config/cmdguard/cmdguard.toml").symlink_to(work.path("~/dotfiles/guard.toml"))
     work.path("link").symlink_to(".")
     work.commit()
-    work.write({"cmdguard.local.toml": ""})
+    work.write({"cmdguard.local.toml": "", ".cmdguardignore": "secrets/\nmore/\n"})
     return work
 
 

@@ -33,7 +33,12 @@ def test_gitignore_syntax(tmp_path, lines, covered, spared):
 
 @pytest.mark.parametrize(
     ("pattern", "name"),
-    [("*a" * 40 + "*b*", "b" + "a" * 200), ("**/a/" * 30 + "b/c", "a/" * 80 + "c")],
+    [
+        ("*a" * 40 + "*b*", "b" + "a" * 200),
+        ("**/a/" * 30 + "b/c", "a/" * 80 + "c"),
+        ("a/b", "a/" * 50_000 + "c"),
+    ],
+    ids=["stars", "double stars", "deep path"],
 )
 def test_a_pathological_glob_gets_an_answer(tmp_path, pattern, name):
     assert not Workspace(tmp_path, {".cmdguardignore": pattern}).protection(name)
