@@ -146,8 +146,8 @@ def _format(layout: str, found: Found) -> str:
     fields = {
         "%p": found.path,
         "%P": found.relative,
-        "%f": found.name,
-        "%h": os.path.dirname(found.path) or ".",
+        "%f": found.name + "/" * found.path.endswith("/"),
+        "%h": os.path.dirname(found.path.rstrip("/")) or ".",
     }
     directive = r"\\.|%[-\d.]*[ABCT]?."
     return re.sub(directive, lambda each: (fields | _CHARACTERS).get(each[0], UNKNOWN), layout)

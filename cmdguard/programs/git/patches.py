@@ -131,7 +131,7 @@ def log(repository: Repository) -> Iterator[Effect]:
 def show(repository: Repository) -> Iterator[Effect]:
     reads, revisions, specs = _objects(repository)
     yield from reads
-    if revisions or not any(path_in(repository, name) for name in repository.parsed.operands):
+    if revisions or not repository.split(repository.parsed.operands)[0]:
         yield from _commits(repository, ["--no-walk", "-c"], revisions, specs, by_default=True)
     else:
         yield UNKNOWN_OUTPUT

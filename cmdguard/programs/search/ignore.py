@@ -34,11 +34,16 @@ class Patterns:
                 self._rules.append(rule)
         self._rules.reverse()
 
-    def match(self, path: str, *, folder: bool) -> bool | None:
-        """Whether the last line that matches is a plain one and not a `!` line; None if none."""
+    def match(self, path: str, *, folder: bool, by_name: bool = False) -> bool | None:
+        """Whether the last line that matches is a plain one and not a `!` line; None if none.
+
+        `by_name` passes over the plain lines that depend on where the path starts.
+        """
         name = path.rpartition("/")[2]
         for pattern, anchored, only_folders, plain in self._rules:
             if only_folders and not folder:
+                continue
+            if anchored and by_name and plain and not pattern.startswith("**/"):
                 continue
             if anchored:
                 if matches_path(pattern, path, ignore_case=self._ignore_case):
@@ -97,10 +102,12 @@ class IgnoreFiles:
         self._needs_git = needs_git
         self._known: dict[str, tuple[list[Layer], bool]] = {}
 
-    def match(self, path: str, *, folder: bool) -> bool | None:
+    def match(self, path: str, *, folder: bool, by_name_above: str = "") -> bool | None:
         """As `Patterns.match`, for an absolute path. Its ancestors are the walk's concern."""
         for _, base, patterns in self._layers(os.path.dirname(path))[0]:
-            if (answer := patterns.match(path[len(base) :], folder=folder)) is not None:
+            by_name = len(base) < len(by_name_above)
+            answer = patterns.match(path[len(base) :], folder=folder, by_name=by_name)
+            if answer is not None:
                 return answer
         return None
 

@@ -46,6 +46,8 @@ class RipgrepTree(Tree):
         self._cwd = cwd
         self._root = root
         self._top = files.resolve(root, cwd)
+        # Given a relative root, many releases misplace the anchored lines of the files above it.
+        self._misplaced = "" if root in (".", "./") or root.startswith("/") else self._top
         self._globs = [
             Patterns(expand_braces(glob), ignore_case=fold) for glob, fold in filters.globs[::-1]
         ]
@@ -73,7 +75,9 @@ class RipgrepTree(Tree):
             return False
         if not folder and filters.types and not any_matches(filters.types, path):
             return False
-        ignored = self._ignore_files.match(join(self._top, path), folder=folder)
+        ignored = self._ignore_files.match(
+            join(self._top, path), folder=folder, by_name_above=self._misplaced
+        )
         if ignored is None:
             ignored = self._ignored.match(seen, folder=folder)
         if ignored is not None:
