@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cmdguard.programs.options import Parsed
     from cmdguard.programs.program import Behaviour
 
-# How much of a copy is made visible to the rest of the command.
+# How many ordinary files of a copy are made visible to the rest of the command.
 _NAMES_CARRIED = 500
 _TEXTS_CARRIED = 16
 
@@ -40,6 +40,20 @@ class _Arrivals(Tree):
             for name, entry in listing.items():
                 if entry != FOLDER and taken.takes(prefix + name):
                     yield prefix + name
+
+    def suspects(self) -> Iterator[str]:
+        """Those that may be protected, found without a look at each name."""
+        guarded, taken = self._files.guarded, self._taken
+
+        def enters(folder: str) -> bool:
+            return guarded.may_hold_secrets(join(self._source, folder)) and taken.enters(folder)
+
+        if guarded.may_hold_secrets(self._source):
+            for prefix, folder, listing in self._files.walk(self._source, enters):
+                names = [
+                    name for name in guarded.suspects(folder, listing) if listing[name] != FOLDER
+                ]
+                yield from filter(taken.takes, [prefix + name for name in names])
 
 
 class _Extras(Tree):
@@ -112,7 +126,7 @@ class _Copier:
             yield from linked(call, name, link, replaces=self._behaviour.overwrites)
         else:
             yield call.access(self._writing, name)
-            if self._behaviour.overwrites or not call.files.exists(name, call.cwd):
+            if self._replaces(name):
                 yield MakeFile(name, UNKNOWN if downloads else self._text(source))
 
     def _new_name(self, source: Arg, folder: bool) -> Arg:
@@ -145,10 +159,17 @@ class _Copier:
             extras = _Extras(files, root, taken, spares_excluded=deletes == "extras")
             yield call.access(Kind.DELETE, name, tree=extras)
         yield MakeFolder(name)
-        for path in islice(arrivals.members(), _NAMES_CARRIED):
+        carried = list(islice(arrivals.members(), _NAMES_CARRIED))
+        if len(carried) == _NAMES_CARRIED:
+            carried += arrivals.suspects()
+        for path in carried:
             new, old = join(name, path), join(root, path)
-            link = link_at(call, old)
-            yield MakeLink(new, link) if link else MakeFile(new, self._text(old))
+            if self._replaces(new):
+                link = link_at(call, old)
+                yield MakeLink(new, link) if link else MakeFile(new, self._text(old))
+
+    def _replaces(self, name: str) -> bool:
+        return self._behaviour.overwrites or not self._call.files.exists(name, self._call.cwd)
 
 
 def linked(call: Call, name: Arg, target: str, *, replaces: bool) -> Iterator[Effect]:
