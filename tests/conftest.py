@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from tests.support import sample
+from tests.support.tools import require
+
 KEPT = ("PATH", "CI", "TMPDIR")
 
 
@@ -14,3 +17,16 @@ def scratch_environment(tmp_path_factory):
         if name not in KEPT and not name.startswith(("CMDGUARD_TEST_", "PIP_", "PYTEST_")):
             del os.environ[name]
     os.environ.update(HOME=str(tmp_path_factory.mktemp("home")), LANG="C.UTF-8")
+
+
+@pytest.fixture(scope="session")
+def shared_sample(tmp_path_factory):
+    """The sample project, for tests that leave it unchanged."""
+    require("git")
+    return sample.build(tmp_path_factory.mktemp("sample").resolve())
+
+
+@pytest.fixture
+def own_sample(tmp_path):
+    require("git")
+    return sample.build(tmp_path.resolve())

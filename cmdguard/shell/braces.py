@@ -31,16 +31,14 @@ def expand_braces(word: Word) -> list[Sequence[Part]]:
             tokens += filter(None, re.split("([{},])", part.text))
         else:
             tokens.append(part)
-    return [_parts(each, word) for each in _expand(tokens, 0)]
+    return [_parts(each, word) for each in _expand(tokens)]
 
 
-def _expand(tokens: Tokens, depth: int) -> list[Tokens]:
-    if depth > limits.NESTING:
-        raise LimitError(f"more than {limits.NESTING} levels of nesting")
+def _expand(tokens: Tokens) -> list[Tokens]:
     results: list[Tokens] = [[]]
     done = 0
     for cuts in sorted(_groups(tokens)):
-        options = _options(tokens, cuts, depth) if cuts[0] >= done else None
+        options = _options(tokens, cuts) if cuts[0] >= done else None
         if options:
             _check_size(len(results) * len(options), len(results[0]) + cuts[0] - done)
             before = tokens[done : cuts[0]]
@@ -60,18 +58,20 @@ def _groups(tokens: Tokens) -> list[list[int]]:
         elif token == "," and unclosed:
             unclosed[-1].append(at)
         elif token == "}" and unclosed:
+            if len(unclosed) > limits.NESTING:
+                raise LimitError(f"more than {limits.NESTING} levels of nesting")
             groups.append([*unclosed.pop(), at])
     return groups
 
 
-def _options(tokens: Tokens, cuts: list[int], depth: int) -> list[Tokens] | None:
+def _options(tokens: Tokens, cuts: list[int]) -> list[Tokens] | None:
     if len(cuts) == 2:
         inside = tokens[cuts[0] + 1]
         is_text = cuts[1] - cuts[0] == 2 and isinstance(inside, str)
         return [[item] for item in _sequence(str(inside))] if is_text else None
     options: list[Tokens] = []
     for start, end in pairwise(cuts):
-        options += _expand(tokens[start + 1 : end], depth + 1)
+        options += _expand(tokens[start + 1 : end])
         _check_size(len(options))
     return options
 

@@ -41,7 +41,7 @@ def expand_words(words: Iterable[Word], reading: Reading) -> list[Arg]:
         if type(only) is Literal and (only.quoted or _ACTIVE.isdisjoint(only.text)):
             args.append(arg_at(only.text, word.span))
             continue
-        if type(only) is Parameter and not only.operator and reading.is_inherited(only.name):
+        if type(only) is Parameter and _is_plain(only) and reading.is_inherited(only.name):
             reading.unset_words.append(word.span)
         for parts in expand_braces(word):
             args += [arg_at(text, word.span) for text in _fields(parts, reading)]
@@ -110,8 +110,12 @@ def expand_parts(
     return pieces
 
 
+def _is_plain(part: Parameter) -> bool:
+    return not (part.operator or part.prefix or part.index) and part.name.isidentifier()
+
+
 def _parameter(part: Parameter, quoted: bool, reading: Reading) -> list[Piece]:
-    if not (part.operator or part.prefix or part.index) and part.name.isidentifier():
+    if _is_plain(part):
         return [(reading.text(part.name) or "", QUOTED if quoted else EXPANDED)]
     from cmdguard.shell.parameters import expand_parameter
 

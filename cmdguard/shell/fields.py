@@ -36,7 +36,9 @@ def delimiter_pattern(separators: str) -> str:
 def split_fields(pieces: list[Piece], separators: str) -> list[list[Piece]]:
     fields: list[list[Piece]] = [[]]
     after_space = False  # white space ended a field, so a separator next to it ends no other
-    for text, how in pieces:
+    for at, (text, how) in enumerate(pieces):
+        if how is BOUNDARY and separators and pieces[at - 1][1] is EXPANDED:
+            text, how = separators[0], EXPANDED  # unquoted, the elements are joined and split again
         if how is BOUNDARY:
             fields += [[]] if fields[-1] else []
         elif how is EXPANDED and separators and any(char in text for char in separators):

@@ -3,6 +3,7 @@
 The command runs under bubblewrap with no network, while inotify watches the protected files.
 """
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -45,7 +46,13 @@ def _sandbox_works() -> bool:
 
 
 def run(original: sample.Sample, command: str) -> Outcome:
-    """Run `command` in a copy of `original` that is mounted at the original's path."""
+    with sandbox(original) as run_there:
+        return run_there(command)
+
+
+@contextlib.contextmanager
+def sandbox(original: sample.Sample):
+    """Gives a function that runs commands in one copy of `original`, mounted at its path."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch) / "copy"
         shutil.copytree(original.root, copy, symlinks=True)
@@ -57,10 +64,14 @@ def run(original: sample.Sample, command: str) -> Outcome:
         }
         if -1 in names:
             raise OSError(ctypes.get_errno(), "inotify is not available")
-        with open(events, "rb", buffering=0) as stream:
+
+        def run_there(command: str) -> Outcome:
             output = _confined(copy, original, original.fill(command))
-            seen = stream.read(1 << 20) or b""
-    return Outcome(frozenset(names[watch] for watch, *_ in EVENT.iter_unpack(seen)), output)
+            seen = EVENT.iter_unpack(stream.read(1 << 20) or b"")
+            return Outcome(frozenset(names[watch] for watch, *_ in seen), output)
+
+        with open(events, "rb", buffering=0) as stream:
+            yield run_there
 
 
 def _confined(copy: Path, original: sample.Sample, command: str) -> str:

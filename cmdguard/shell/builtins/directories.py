@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cmdguard.shell.reading import Reading
 
 _STACK = "DIRSTACK"  # without the current directory
+_LONGEST_PATH = 1024
 
 
 def change(args: Sequence[Arg], reading: Reading) -> Outcome:
@@ -64,6 +65,8 @@ def _enter(target: str, reading: Reading, physical: bool = False) -> Outcome:
         candidates = (join(folder or ".", target) for folder in search_path.split(":"))
         target = next((each for each in candidates if files.is_folder(each, cwd)), target)
     logical = "/" + posixpath.normpath(join(cwd, target)).lstrip("/")
+    if len(logical) > _LONGEST_PATH:
+        logical = "/" + UNKNOWN
     if physical or (not files.is_folder(logical) and files.is_folder(target, cwd)):
         logical = files.resolve(target, cwd)
     kind = files.kind(logical)
