@@ -138,5 +138,6 @@ def _steps_left(
     if loosenings(_policy(place, str(place.root))):
         yield "What the project's policy loosens holds only after `cmdguard trust`."
     if scope is Scope.TEAM:
-        yield f"Commit {', '.join([*(agent.shared_file for agent in agents), *STARTERS])}."
+        names = [*(agent.shared_file for agent in agents), *STARTERS, POLICY]
+        yield f"Commit {', '.join(name for name in names if (place.root / name).exists())}."
     yield "Restart agents that are running. `cmdguard status` shows that the guard is on."

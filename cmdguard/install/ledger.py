@@ -17,6 +17,7 @@ FORMAT = 1
 @dataclass
 class Addition:
     existed: bool = False
+    blank: str | None = None  # all that the file held, if that was only white space
     folders: list[str] = field(default_factory=list)  # made to hold the file
     kept: list[list[str]] = field(default_factory=list)  # JSON containers that were there, empty
     commands: list[str] = field(default_factory=list)  # of the hooks
@@ -35,7 +36,9 @@ class Ledger(Plan):
         """The record for a file that is about to be added to."""
         if str(path) not in self.additions or not (self.read(path) or path.exists()):
             missing = [str(folder) for folder in path.parents if not folder.exists()]
-            self.additions[str(path)] = Addition(path.exists(), missing)
+            text = self.read(path)
+            blank = None if text is None or text.removeprefix(BOM).strip() else text
+            self.additions[str(path)] = Addition(path.exists(), blank, missing)
         return self.additions[str(path)]
 
     def append(self, settings: Settings, keys: tuple[str, ...], *values: object) -> None:
@@ -49,10 +52,9 @@ class Ledger(Plan):
         """Removes a value, and with the last one a file that had nothing but `bare` besides."""
         addition = self.additions.get(str(settings.path), Addition())
         settings.remove(keys, addition.kept)
-        spent = settings.get() in ({}, bare) and not addition.existed
-        self.write(
-            settings.path, None if spent and not settings.path.is_symlink() else settings.text
-        )
+        disposable = not addition.existed and not settings.path.is_symlink()
+        spent = settings.get() in ({}, bare) and (disposable or addition.blank is not None)
+        self.write(settings.path, addition.blank if spent else settings.text)
 
     def add_text(self, path: Path, text: str, *, first: bool = False) -> None:
         old = self.read(path) or ""

@@ -30,6 +30,7 @@ def test_the_model_sees_markers_and_cannot_write_them(project):
     assert f"API_TOKEN={MARKER}" in shown
     assert f"Exit code 1\nbad key {MARKER}" in failed
     assert "GH_TOKEN=[masked by cmdguard: GH_TOKEN in the environment]" in environment
+    assert "CLAUDE_CODE_SESSION_ID=" in environment  # `run` finds exemptions by it
     assert "would write the marker" in written
     assert not project.path("new.py").exists()
     assert CANARY not in run.sent

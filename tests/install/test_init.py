@@ -24,6 +24,7 @@ SAVED = {
     ".github/hooks/other.json": "{}",
     "~/.claude/settings.json": json.dumps(CROWDED),
     "~/.gemini/settings.json": "{}\n",
+    "~/.codex/hooks.json": "",
     ".git/info/exclude": "no-last-newline",
     "cmdguard.toml": '\ufeffprotect = ["a"]\r\n[verdicts]\r\nload = "deny"',
 }
