@@ -1,0 +1,1 @@
+"""Models of what common producers and filters print, named by records' `prints`."""

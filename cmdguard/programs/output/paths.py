@@ -1,0 +1,118 @@
+"""Programs that print paths: basename, dirname, realpath, readlink, which and mktemp."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import count
+
+from cmdguard.model.access import Kind
+from cmdguard.model.files import FILE, LINK, join
+from cmdguard.model.values import NO_OUTPUT, UNKNOWN, Stream, blurred, is_known
+from cmdguard.programs.effects import MakeFile, MakeFolder
+from cmdguard.programs.output.streams import line_end
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cmdguard.programs.effects import Call, Effect
+    from cmdguard.programs.options import Parsed
+
+
+def basename(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    paths, suffix = parsed.operands, parsed.value("-s") or ""
+    if len(paths) == 2 and not parsed.has("-a", "-s"):
+        paths, suffix = paths[:1], paths[1]
+    names = [os.path.basename(path.rstrip("/")) or path[:1] for path in paths]
+    return Stream.of_lines(
+        [name.removesuffix(suffix) or name for name in names], end=line_end(parsed)
+    )
+
+
+def dirname(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    return Stream.of_lines(map(_parent, parsed.operands), end=line_end(parsed))
+
+
+def _parent(path: str) -> str:
+    folder, name = os.path.split(path.rstrip("/") or path[:1])
+    if not is_known(name):  # it may hold slashes of its own
+        return folder + blurred(name)
+    return folder or "."
+
+
+def realpath(call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    follows = not parsed.has("-s")
+    paths = [_absolute(call, path, follows=follows) for path in parsed.operands if path]
+    if start := parsed.value("--relative-to"):
+        base = _absolute(call, start, follows=follows)
+        paths = [_relative(path, base) for path in paths]
+    return Stream.of_lines(paths, end=line_end(parsed))
+
+
+def _absolute(call: Call, path: str, *, follows: bool) -> str:
+    if not is_known(path[0]):
+        return path
+    if follows and is_known(call.cwd):
+        return call.files.resolve(path, call.cwd)
+    return os.path.normpath(join(call.cwd, path))
+
+
+def _relative(path: str, base: str) -> str:
+    if is_known(path + base):
+        return os.path.relpath(path, base)
+    return f"{blurred(path + base)}/{os.path.basename(path)}"
+
+
+def readlink(call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    return Stream.joined([_stored_target(call, path, line_end(parsed)) for path in parsed.operands])
+
+
+def _stored_target(call: Call, path: str, end: str) -> Stream:
+    link = call.files.resolve(path, call.cwd, follow=False)
+    if not is_known(link) or link.startswith("/proc/"):
+        return Stream(blurred(link) + end)
+    if call.files.entry(link) == LINK:
+        return Stream(call.files.link_target(link) + end)
+    return NO_OUTPUT
+
+
+def which(call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    return Stream.of_lines([_located(call, name) for name in parsed.operands])
+
+
+def _located(call: Call, name: str) -> str:
+    """A program that is not found may yet be installed, or be on a path that is not known."""
+    if "/" in name:
+        return name
+    places = (join(folder, name) for folder in call.variable("PATH").split(":") if folder)
+    found = (place for place in places if call.files.kind(place, call.cwd) == FILE)
+    return next(found, f"{UNKNOWN}/{name}")
+
+
+def mktemp(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """The real name is random. Any unused one serves to follow the file through the command."""
+    template = parsed.operands[0] if parsed.operands else call.argv[0].derive("tmp")
+    if not parsed.operands or parsed.has("-p", "--tmpdir", "-t"):
+        folder = parsed.value("-p") or parsed.value("--tmpdir") or _temporary_folder(call)
+        template = template.derive(join(folder, template))
+    path = template.derive(_unused(call, template, parsed.value("--suffix") or ""))
+    if parsed.has("-d") and not parsed.has("-u"):
+        yield MakeFolder(path)
+    elif not parsed.has("-u"):
+        yield call.access(Kind.CREATE, path)
+        yield MakeFile(path, "")
+    yield Stream(path + "\n")
+
+
+def _temporary_folder(call: Call) -> str:
+    folder = call.variable("TMPDIR")
+    return folder if folder and is_known(folder) else "/tmp"
+
+
+def _unused(call: Call, template: str, suffix: str) -> str:
+    """Numbers take the place of the last run of `X`, which macOS adds if there is none."""
+    found = re.fullmatch(r"(?s)(.*?)(XXX+)([^X/]*)", template)
+    before, marks, after = found.groups() if found else (template + ".", "X" * 10, "")
+    paths = (f"{before}{number:0{len(marks)}}{after}{suffix}" for number in count(1))
+    return next(path for path in paths if not call.files.exists(path, call.cwd))

@@ -1,0 +1,46 @@
+"""Programs that print text made from their arguments alone: seq, date, yes and expr."""
+
+from __future__ import annotations
+
+import re
+
+from cmdguard.model.values import UNKNOWN, Stream, is_known
+from cmdguard.programs.output.streams import unknown_from
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cmdguard.programs.effects import Call
+    from cmdguard.programs.options import Parsed
+
+_LONGEST_SEQUENCE = 200  # a loop over more would only repeat itself
+
+
+def derived(call: Call, _parsed: Parsed, _given: Stream) -> Stream:
+    return unknown_from(*call.argv)
+
+
+def yes(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    return Stream((" ".join(parsed.operands) or "y") + "\n", exact=False)
+
+
+def date(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    layout = parsed.value("+TEXT")
+    if layout is None:
+        return unknown_from(*parsed.operands)
+    return Stream(re.sub(r"%[-_0-9^#:EO]*.", UNKNOWN, layout) + "\n")
+
+
+def seq(call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    typed = [word for word in call.argv[1:] if re.fullmatch("-?[0-9]{1,15}", word)]
+    negatives = len(parsed.values("-NUM"))
+    if len(typed) != len(parsed.operands) + negatives or not 1 <= len(typed) <= 3:
+        return unknown_from(*call.argv)
+    *leading, last = map(int, typed)
+    first, step = [*leading, 1, 1][:2]
+    numbers = range(first, last + (1 if step > 0 else -1), step or 1)
+    separator = parsed.value("-s") or "\n"
+    if len(numbers) > _LONGEST_SEQUENCE or parsed.has("-f") or not is_known(separator):
+        return unknown_from(*call.argv)
+    width = max(map(len, typed)) if parsed.has("-w") else 1
+    text = separator.join([str(number).zfill(width) for number in numbers])
+    return Stream(text and text + "\n")
