@@ -41,8 +41,8 @@ def analyse(call: Call, code: Arg, launch: Launch, script: str = "") -> list[Eff
     except OutOfTime:
         raise
     except (LimitError, RecursionError) as error:
-        limit = error if isinstance(error, LimitError) else "code that is nested too deeply"
-        process.doubt(Doubt.CUT_SHORT, f"the command has {limit}", code)
+        cause = str(error) if isinstance(error, LimitError) else "code that is nested too deeply"
+        process.doubt(Doubt.CUT_SHORT, cause, code)
     if process.printed and (call.captured or SECRET in process.printed):
         process.effects.append(Stream.of_lines(process.printed, exact=False))
     return process.effects

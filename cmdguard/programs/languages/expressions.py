@@ -27,6 +27,7 @@ END = Token("end", "")
 TOPIC = Name("$_")
 _ANYTHING = nodes.Constant(ANYTHING)
 _PREFIXES = ("!", "...", "*", "-", ":")
+_CHAINING = ("add", "concatenate", "either")
 _LONGEST_TYPE = 12
 _STRENGTHS = {"either": 1, "both": 2, "add": 4, "concatenate": 4, "text": 5, "path": 5, "printf": 5}
 COMPARISON = 3  # the strength of every other operator
@@ -102,7 +103,12 @@ class Expressions:
         left = self.operand()
         while (role := self.operator()) and _STRENGTHS.get(role, COMPARISON) >= weakest:
             self.at += 1
-            left = _combined(role, left, self.binary(_STRENGTHS.get(role, COMPARISON) + 1))
+            stronger = _STRENGTHS.get(role, COMPARISON) + 1
+            rest = [self.binary(stronger)]
+            while role in _CHAINING and self.operator() == role:  # a long chain must not nest
+                self.at += 1
+                rest.append(self.binary(stronger))
+            left = _combined(role, left, *rest)
         return left
 
     def operand(self) -> Node:
@@ -300,12 +306,8 @@ class Expressions:
         return nodes.Invoke(node, [block])
 
 
-def _combined(role: str, left: Node, right: Node) -> Node:
-    if role == "both":
-        return nodes.both(left, right)
-    if isinstance(left, Apply) and left.role == role and role in ("add", "concatenate"):
-        return Apply(role, [*left.args, right])  # a long chain must not nest
-    return Apply(role, [left, right])
+def _combined(role: str, *operands: Node) -> Node:
+    return nodes.both(*operands) if role == "both" else Apply(role, operands)
 
 
 def _number(text: str) -> Node:

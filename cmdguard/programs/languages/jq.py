@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed
 
-_STRING = r'"(?:[^"\\]|\\[^(])*"'
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
 _MENTIONS = (
     rf"(?<![\w.$])(?:load\w*\(\s*(?P<file>{_STRING})|import\s*(?P<data>{_STRING})\s*as\s*\$"
     r"|(?P<environment>(?:(?:str)?env|\$ENV)\b(?!\s*(?::|\|\s*(?:keys|has|length))))"
@@ -75,6 +75,8 @@ def _mentions(call: Call, program: Arg, library: str) -> Iterator[Effect]:
             yield call.access(Kind.READ, program.derive(f"{library}/{found['data'][1:-1]}.json"))
         elif found["environment"]:
             yield PrintVariables([found["name"]] if found["name"] else ())
+        elif holes := re.findall(r"\\\(([^)\\]*)", found[0]):
+            yield from _mentions(call, program.derive(" ".join(holes)), library)
 
 
 def _selected(path: str, text: str) -> list[str] | None:

@@ -41,7 +41,8 @@ class Process:
             if word == text:
                 return word
         span = self._code.span
-        start = span.source.text.find(text, span.start, span.end) if text else -1
+        end = None if span is self.call.argv[0].span else span.end  # a heredoc follows the name
+        start = span.source.text.find(text, span.start, end) if text else -1
         return arg_at(text, span if start < 0 else Span(span.source, start, start + len(text)))
 
     def access(self, kind: Kind, path: str, tree: Tree | None = None, to: str = "") -> None:

@@ -7,7 +7,7 @@ import re
 from cmdguard.model.access import Kind
 from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream
 from cmdguard.programs.effects import MakeFile, Shell
-from cmdguard.programs.languages.launch import is_written
+from cmdguard.programs.languages.launch import is_written, joined
 from cmdguard.programs.languages.sed_script import Reader
 from cmdguard.programs.printing import kept
 from cmdguard.programs.roles import STANDARD_INPUT, text_of
@@ -35,14 +35,15 @@ def sed(call: Call, parsed: Parsed) -> Iterator[Effect]:
     for path in inputs:
         if path != "-":
             yield call.access(Kind.EDIT if in_place else Kind.READ, path)
-    script = "\n".join(scripts)
+    if not scripts:
+        return
+    script = joined(scripts)
     commands = list(Reader(script).commands())
     if not parsed.has("--sandbox"):
         for command in commands:
-            blamed = next((each for each in scripts if command.argument in each), scripts[0])
-            yield from _effects(call, command, blamed)
+            yield from _effects(call, command, script)
         if any(map(_runs_lines, commands)):
-            yield from _lines_run(parsed, commands, _input(call, inputs), scripts[0])
+            yield from _lines_run(parsed, commands, _input(call, inputs), script)
     if in_place:
         yield from _edited(call, parsed, commands, inputs)
     elif SECRET in script:

@@ -52,6 +52,11 @@ def test_a_tracked_script_is_still_not_given_a_secret(project):
     assert project.judge("python3 src/app.py .env").verdict is Verdict.DENY
 
 
+def test_the_name_in_a_heredoc_is_blamed(project):
+    (finding,) = project.judge("python3 - <<E\nx = 1\nopen('.env')\nE").findings
+    assert finding.span.text == ".env"
+
+
 def test_git_is_not_asked_about_a_harmless_script(project, monkeypatch):
     queries = []
     monkeypatch.setattr(Disk, "git", lambda *query: queries.append(query))
