@@ -38,7 +38,8 @@ def command(env_files: tuple[str, ...], argv: tuple[str, ...]) -> int:
     for path in env_files:
         variables = loaded[os.path.abspath(path)] = _dotenv(path).variables(environ)
         environ |= variables
-    masker = masker_for(Guard(current_setup()), os.getcwd(), os.environ, loaded)
+    setup = current_setup().replace(session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
+    masker = masker_for(Guard(setup), os.getcwd(), os.environ, loaded)
     try:
         return run_masked(argv, environ, masker)
     except OSError as error:

@@ -19,7 +19,7 @@ _LOADERS = ("source", ".", "export", "eval", "declare")
 _EXPORTING = r"set (?:[-+]a|[-+]o allexport)"
 _GAP = "\0"
 # What a shell is not needed for: words and quotes, with no expansion, operator or assignment first.
-_PLAIN = r"""(?!\w+=|(?:cd|time|exec|true)\b)(?:[\w ./:=@%+,-]|'[^']*'|"[^"$`\\]*")+"""
+_PLAIN = r"""(?!\w+=|(?:cd|time|exec|command|source|\.) )(?:[\w ./:=@%+,-]|'[^']*'|"[^"$`\\]*")+"""
 
 
 def without_loading(source: Source, reads: Sequence[Span]) -> str:
@@ -35,13 +35,15 @@ def without_loading(source: Source, reads: Sequence[Span]) -> str:
     if None in cuts:
         return ""
     spans += [each.span for each in commands if re.fullmatch(_EXPORTING, each.span.text)]
+    if all(each.span in spans for each in commands):
+        return ""
     text = source.text
     for span in sorted(spans, key=lambda span: -span.start):
         before, after = text[: span.start], text[span.end :]
-        is_command = any(span is each.span for each in commands)
+        is_command = span in [each.span for each in commands]
         text = before + _GAP + after if is_command else before.rstrip(" ") + after
     rest = _tidied(text)
-    return rest if not rest or re.fullmatch(_PLAIN, rest) else f"bash -c {shlex.quote(rest)}"
+    return rest if re.fullmatch(_PLAIN, rest) else f"bash -c {shlex.quote(rest)}"
 
 
 def _is_all_that_runs(script: Span) -> bool:
@@ -59,13 +61,14 @@ def _loading(read: Span, commands: list[Simple]) -> Span | None:
             if word.span.start <= read.start < word.span.end:
                 if name == "env" and word.span.text.startswith(("$(", "`")):
                     return word.span
-                return command.span if name in _LOADERS and "=" not in _lead(word.span) else None
+                return command.span if name in _LOADERS and not _renames(word.span) else None
     return None
 
 
-def _lead(word: Span) -> str:
-    """What comes before a substitution: `A=` in `export A=$(cat .env)`."""
-    return word.text.partition("$(")[0]
+def _renames(word: Span) -> bool:
+    """True of `export ALL=$(cat .env)`, but not of `export KEY=$(grep KEY .env | cut -d= -f2)`."""
+    assignment = re.match(r"(\w+)=", word.text)
+    return bool(assignment and assignment[1] not in word.text[assignment.end() :])
 
 
 def _simple_commands(node: object) -> Iterator[Simple]:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import json
-from functools import cached_property
+import sys
+from functools import cached_property, partial
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
-    from typing import Literal
+    from collections.abc import Callable, Iterable, Iterator, Mapping
 
-_BLOCK = 1 << 16
-_FEW = 12  # searches of a block that cost as much as sieving it
-_HEAD = 8
-# What URL encoders leave as it is, besides letters and digits.
-_URL_SAFE = ("-._~", "-._~/", "-._~!*'()", "-._*")
+    Match = tuple[int, bytes]
+    Finder = Callable[[bytes], Iterator[Match]]
+
+_LONG_TEXT = 1 << 14  # bytes from which it pays to index the secrets
+_FEW = 12  # secrets that are found sooner one by one
+_HEAD = 6
+_NEVER_ESCAPED = {char for char in map(chr, range(128)) if char.isalnum() or char in "-._"}
+_URL_SAFE = ("~", "~/", "~!*'()", "*")  # what else each URL encoder leaves as it is
 
 
 class Masker:
@@ -25,77 +28,81 @@ class Masker:
             for secret, marker in markers.items()
             for spelling in _spellings(secret)
         }
+        self._longest = max(map(len, self.markers), default=0)
 
     def mask(self, text: str) -> str:
-        data = _encoded(text)
-        stream = MaskedStream(self)
-        pieces = [stream.feed(data[at : at + _BLOCK]) for at in range(0, len(data), _BLOCK)]
-        return b"".join([*pieces, stream.finish()]).decode(errors="surrogatepass")
+        return MaskedStream(self).finish(_encoded(text)).decode(errors="surrogatepass")
 
-    def matches(self, data: bytes) -> list[tuple[int, bytes]]:
+    def matches(self, data: bytes) -> list[Match]:
         """Each secret in `data` with its place: leftmost first, then longest first."""
-        found = []
-        for secret in self._candidates(data):
-            at = data.find(secret)
-            while at >= 0:
-                found.append((at, secret))
-                at = data.find(secret, at + 1)
+        if len(data) < _LONG_TEXT:
+            found = list(_search(self.markers, data))
+        else:
+            found = [match for finder in self._finders for match in finder(data)]
         return sorted(found, key=lambda match: (match[0], -len(match[1])))
 
     def undecided(self, data: bytes) -> int:
         """Where the end of `data` begins that more data could turn into a secret."""
-        end = len(data)
-        short = (at for at in range(max(0, end - _HEAD + 1), end) if data[at:] in self._starts)
-        earliest = next(short, end)
+        starts, end = self._starts, len(data)
+        for at in range(max(0, end - self._longest), end):
+            for secret in starts.get(data[at : at + _HEAD], ()):
+                if len(secret) > end - at and secret.startswith(data[at:]):
+                    return at
+        return end
+
+    @cached_property
+    def _starts(self) -> dict[bytes, list[bytes]]:
+        starts: dict[bytes, list[bytes]] = {}
         for secret in self.markers:
-            at = data.find(secret[:_HEAD], max(0, end - len(secret) + 1))
-            while 0 <= at < earliest and not secret.startswith(data[at:]):
-                at = data.find(secret[:_HEAD], at + 1)
-            if 0 <= at < earliest:
-                earliest = at
-        return earliest
-
-    def _candidates(self, data: bytes) -> Iterable[bytes]:
-        if len(data) < _BLOCK // 16:
-            return self.markers
-        tiny = [secret for secret in self.markers if len(secret) < 7]
-        return tiny + [secret for sieve in self._sieves for secret in sieve.candidates(data)]
+            for size in range(1, _HEAD + 1):
+                starts.setdefault(secret[:size], []).append(secret)
+        return starts
 
     @cached_property
-    def _starts(self) -> set[bytes]:
-        return {each[:size] for each in self.markers for size in range(1, min(_HEAD, len(each)))}
+    def _finders(self) -> list[Finder]:
+        """Short secrets make the sieve slower, so a few of them are searched for one by one."""
+        few_are_short = sum(len(secret) < 23 for secret in self.markers) <= _FEW
+        least = 23 if few_are_short else 7
+        short = [secret for secret in self.markers if len(secret) < least]
+        rest = [secret for secret in self.markers if len(secret) >= least]
+        return [partial(_search, short), _sieve(rest) if rest[_FEW:] else partial(_search, rest)]
 
-    @cached_property
-    def _sieves(self) -> list[_Sieve]:
-        long = [secret for secret in self.markers if len(secret) >= 15]
-        short = [secret for secret in self.markers if 7 <= len(secret) < 15]
-        return [_Sieve(long, "Q", 8), _Sieve(short, "I", 4)]
+
+def _search(secrets: Iterable[bytes], data: bytes) -> Iterator[Match]:
+    for secret in secrets:
+        at = data.find(secret)
+        while at >= 0:
+            yield at, secret
+            at = data.find(secret, at + 1)
 
 
-class _Sieve:
-    """Rules out most secrets in one pass over the data, however many there are.
+def _sieve(secrets: list[bytes]) -> Finder:
+    """Finds any number of secrets in one pass, by looking only at a word every `stride` bytes.
 
-    Wherever a secret of 2n-1 bytes lies, it covers one aligned n-byte machine word. So it can be
-    there only if the data, read as such words, has one of the secret's own n stretches.
+    Each secret is so long that it covers one of those words wherever it lies. Read as machine
+    integers, the words are looked up without a loop in Python.
     """
+    shortest = min(map(len, secrets))
+    size = 8 if shortest >= 15 else 4
+    stride = min(16, (shortest - size + 1) // size * size)
+    owners: dict[int, list[Match]] = {}
+    for secret in secrets:
+        last = len(secret) - size  # from the end, since tokens share their starts
+        for offset in range(last, last - stride, -1):
+            number = int.from_bytes(secret[offset : offset + size], sys.byteorder)
+            owners.setdefault(number, []).append((offset, secret))
 
-    def __init__(self, secrets: list[bytes], word: Literal["I", "Q"], size: int) -> None:
-        self._secrets, self._word, self._size = secrets, word, size
-        self._owners: dict[int, list[bytes]] = {}
-        for secret in secrets:
-            tail = secret[1 - 2 * size :]  # tokens share their starts
-            for at in range(size):
-                self._owners.setdefault(self._words(tail[at:])[0], []).append(secret)
-        self._stretches = frozenset(self._owners)
+    def find(data: bytes) -> Iterator[Match]:
+        whole = memoryview(data)[: len(data) // size * size]
+        words = (whole.cast("Q") if size == 8 else whole.cast("I"))[:: stride // size]
+        hits = bytes(map(owners.__contains__, words))
+        for index, _ in _search([b"\1"], hits):
+            for offset, secret in owners[words[index]]:
+                at = index * stride - offset
+                if at >= 0 and data.startswith(secret, at):
+                    yield at, secret
 
-    def candidates(self, data: bytes) -> Iterable[bytes]:
-        if len(self._secrets) <= _FEW:
-            return self._secrets
-        present = self._stretches.intersection(self._words(data))
-        return {secret for word in present for secret in self._owners[word]}
-
-    def _words(self, data: bytes) -> memoryview[int]:
-        return memoryview(data)[: len(data) - len(data) % self._size].cast(self._word)
+    return find
 
 
 class MaskedStream:
@@ -110,8 +117,9 @@ class MaskedStream:
         data = self._held + chunk
         return self._release(data, self._masker.undecided(data))
 
-    def finish(self) -> bytes:
-        return self._release(self._held, len(self._held))
+    def finish(self, chunk: bytes = b"") -> bytes:
+        data = self._held + chunk
+        return self._release(data, len(data))
 
     def _release(self, data: bytes, end: int) -> bytes:
         pieces, done = [], self._hidden
@@ -133,17 +141,22 @@ def _encoded(text: str) -> bytes:
 def _spellings(secret: str) -> Iterator[str]:
     """As it is, and as common JSON and URL encoders write it."""
     yield secret
-    odd = {char for char in set(secret) if not (char.isascii() and char.isalnum())} - set("-._")
+    odd = set(secret) - _NEVER_ESCAPED
     if not odd:
         return
     escaped = json.dumps(secret)[1:-1]
     yield escaped
     yield escaped.replace("/", "\\/")
-    yield escaped.translate({ord(char): f"\\u{ord(char):04x}" for char in "<>&"})
-    yield json.dumps(secret, ensure_ascii=False)[1:-1]
-    codes = {char: "%" + _encoded(char).hex("%") for char in odd}
-    yield secret.translate({ord(char): code for char, code in codes.items()})
-    for safe in _URL_SAFE:
-        table = {ord(char): code.upper() for char, code in codes.items() if char not in safe}
-        yield secret.translate(table)
-        yield secret.translate(table | {ord(" "): "+"})
+    yield escaped.replace("<", "\\u003c").replace(">", "\\u003e").replace("&", "\\u0026")
+    if not secret.isascii():
+        yield json.dumps(secret, ensure_ascii=False)[1:-1]
+    yield _url_encoded(secret, odd, str.lower)
+    for unsafe in {frozenset(odd.difference(safe)) for safe in _URL_SAFE}:
+        encoded = _url_encoded(secret, unsafe, str.upper)
+        yield from (encoded, encoded.replace("%20", "+"))
+
+
+def _url_encoded(text: str, unsafe: Iterable[str], case: Callable[[str], str]) -> str:
+    for char in sorted(unsafe, key="%".__ne__):  # `%` first, before there are more
+        text = text.replace(char, "%" + case(_encoded(char).hex("%")))
+    return text

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cmdguard.engine import Guard
     from cmdguard.policy.policy import Policy
 
-_MOST_TEXT = 2 << 20  # characters read for one call: a protected folder may be full of data
+_MOST_TEXT = 1 << 20  # characters read for one call: a protected folder may be full of data
 
 
 def masker_for(
@@ -40,8 +40,14 @@ def masker_for(
     for path in sorted(paths, key=lambda path: (_size(path) > 1 << 16, not is_within(path, cwd))):
         if room > 0:
             room -= values.add_file(path)
-    values.add([pair for pair in environ.items() if is_secret_name(pair[0])], "the environment")
+    values.add(filter(_is_credential, environ.items()), "the environment")
     return values.masker()
+
+
+def _is_credential(variable: tuple[str, str]) -> bool:
+    """Randomness is no sign here: an environment is full of harmless ids and hashes."""
+    name, value = variable
+    return is_secret_name(name) or ("://" in value and "@" in value)
 
 
 class _Values:

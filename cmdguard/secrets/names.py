@@ -79,8 +79,8 @@ def _from_assignments(file: Dotenv) -> Listing:
 def _from_json(text: str) -> Listing:
     try:
         return _from_tree(json.loads(text if text.strip() else "{}", parse_int=str))
-    except json.JSONDecodeError as error:
-        raise Unreadable(f"not valid JSON at line {error.lineno}") from None
+    except json.JSONDecodeError as error:  # its `msg` is a fixed phrase
+        raise Unreadable(f"not valid JSON at line {error.lineno} ({error.msg})") from None
 
 
 def _from_toml(text: str) -> Listing:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from cmdguard.model.file_formats import format_by_name
 from cmdguard.model.storage import shipped_table
@@ -23,11 +23,10 @@ _UNSPEAKABLE = r"(?i)(?=[b-df-hj-np-tv-xz]{4})|[jz]|q(?!u)|(?<!e)x"
 _SEPARATORS = str.maketrans("-_./:,=@", "        ")
 _SHELL_WORD = r"""(?:"[^"]*"|'[^']*'|[^\s"';&|<>()])+"""
 _KEY_BLOCK = r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----).*?(?=-----END|$)"
-_NAMED_VALUE = (
-    r"""(?<![\w-])(?P<name>[\w-]+)"""
-    r"""(?P<sign>\\?["']?[ \t]*[=:][ \t]*(?i:(?:basic|bearer|token) +)?|[ \t]+(?!-))"""
-    r"""(?=(?P<value>\\"[^"]*\\"|"[^"\s][^"]*"|'[^'\s][^']*'|[^\s"';&|<>()]{1,4096}))"""
+_NAME_AND_SIGN = (
+    r"""(?<![\w-])([\w-]+)(\\?["']?[ \t]*[=:][ \t]*(?i:(?:basic|bearer|token) +)?|[ \t]+(?!-))"""
 )
+_VALUE = r"""\\"[^"]*\\"|"[^"\s][^"]*"|'[^'\s][^']*'|[^\s"';&|<>()]+"""
 
 
 @cache
@@ -35,7 +34,7 @@ def listed(name: str) -> frozenset[str]:
     return frozenset(shipped_table("masking")[name])
 
 
-@cache
+@lru_cache(1024)
 def is_secret_name(name: str) -> bool:
     spaced = name if name.isupper() else re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     words = re.findall(r"[a-z]+", spaced.lower())
@@ -49,6 +48,7 @@ def is_secret_name(name: str) -> bool:
     )
 
 
+@lru_cache(64)
 def looks_random(word: str) -> bool:
     """Whether a machine made this word up.
 
@@ -63,8 +63,10 @@ def looks_random(word: str) -> bool:
     if len(longest) >= 16 and (is_hexadecimal or word.startswith(tuple(listed("token_prefixes")))):
         return True
     turns = sum(len(re.findall(_CHANGE_OF_CLASS, piece)) for piece in pieces)
-    turns += sum(len(re.findall(_UNSPEAKABLE, piece)) for piece in pieces if len(piece) >= 10)
-    return turns >= max(4, min(8, sum(map(len, pieces)) / 5))
+    enough = max(4, min(8, sum(map(len, pieces)) / 5))
+    if turns < enough:
+        turns += sum(len(re.findall(_UNSPEAKABLE, piece)) for piece in pieces if len(piece) >= 10)
+    return turns >= enough
 
 
 def random_words(text: str) -> Iterator[str]:
@@ -72,7 +74,7 @@ def random_words(text: str) -> Iterator[str]:
     for word in re.findall(_WORD, text):
         parts = word.split("/")
         is_path = any(len(part) > 3 and part.isalpha() and part.islower() for part in parts)
-        if not is_path and looks_random(word):
+        if not is_path and not word.startswith("//") and looks_random(word):
             yield word
         elif len(parts) > 1:
             yield from filter(looks_random, parts)
@@ -93,10 +95,15 @@ def hide_credentials(command: str) -> str:
     command = re.sub(_KEY_BLOCK, rf"\1{HIDDEN}", command)
     command = re.sub(URL_PASSWORD, rf"\1{HIDDEN}@", command)
     command = _hide_named_values(_hide_password_options(command))
-    for word in sorted(set(random_words(command)), key=len, reverse=True):
-        if len(word) >= 12:  # a shorter one is more often a commit's hash
-            command = command.replace(word, HIDDEN)
-    return command
+    return re.sub(_WORD, _without_tokens, command)
+
+
+def _without_tokens(found: re.Match[str]) -> str:
+    word = found[0]
+    for token in random_words(word):
+        if len(token) >= 12:  # a shorter one is more often a commit's hash
+            word = word.replace(token, HIDDEN)
+    return word
 
 
 def _hide_password_options(command: str) -> str:
@@ -111,13 +118,17 @@ def _hide_password_options(command: str) -> str:
 def _hide_named_values(command: str) -> str:
     """`NAME=value`, `Name: value`, `"name": "value"` and `--name value`."""
     shown, end = "", 0
-    for found in re.finditer(_NAMED_VALUE, command):
-        name, sign, value = found.groups()
-        assigns = (
-            sign.strip() or name.startswith("--") or command.endswith(" set ", 0, found.start())
-        )
-        is_reference = value.lstrip("\\\"'").startswith(("$", "=")) or names_a_file(value)
-        if found.start() >= end and assigns and not is_reference and is_secret_name(name):
-            shown += command[end : found.end()] + HIDDEN
-            end = found.end("value")
+    for found in re.finditer(_NAME_AND_SIGN, command):
+        (name, sign), start = found.groups(), found.start()
+        assigns = sign.strip() or name.startswith("--") or command.endswith(" set ", 0, start)
+        if start < end or not assigns or not is_secret_name(name):
+            continue
+        value = re.compile(_VALUE).match(command, found.end())
+        if (
+            value
+            and not value[0].lstrip("\\\"'").startswith(("$", "="))
+            and not names_a_file(value[0])
+        ):
+            shown += command[end : value.start()] + HIDDEN
+            end = value.end()
     return shown + command[end:]

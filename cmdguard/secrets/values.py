@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     Named = Iterator[tuple[str, str]]
 
 _LINE = r"""(?:export |- )?["']?([\w./@][^\s="']*?)["']?[ \t]*(?:=(?!=*$)|:(?=\s|$)|=$)\s*(.*)"""
-_INNER_PAIR = r"""(?<!\w)(\w+)["']? ?[=:] ?(?=["']([^"']+)|([^\s"';&,}]{1,4096}))"""
+_INNER_NAME = r"""(?<!\w)(\w+)["']? ?[=:] ?"""
+_INNER_VALUE = r"""["']([^"']+)|[^\s"';&,}]{1,4096}"""
 _PUBLIC_BLOCK = r"-----BEGIN [A-Z ]*(?:CERTIFICATE|PUBLIC KEY)-----[^-]*"
 
 
@@ -118,23 +119,23 @@ def _spellings(name: str, value: str) -> Named:
         yield from ((name, each) for _, each in _in_json(unescaped))
     else:
         yield name, value.partition(" #")[0].rstrip()
-    yield "", value
+    if " " in value or value.startswith(("[", "{")):
+        yield "", value
 
 
 def secrets_in(name: str, value: str) -> Iterator[str]:
     """The texts to mask on account of one value: all of it, or some of its lines and words."""
-    if len(value) < SHORTEST or is_ordinary(value):
+    if len(value) < SHORTEST or _is_ordinary(value):
         return
     if "\n" in value:
         if is_secret_name(name):
             yield value.strip()
         for line in value.splitlines():
             yield from secrets_in(name, line.strip())
-    elif is_secret_name(name) and not value.startswith(("http://", "https://")):
+        return
+    if is_secret_name(name):
         yield value
-        yield from _parts(value)
-    else:
-        yield from _parts(value)
+    yield from _parts(value)
 
 
 def _parts(value: str) -> Iterator[str]:
@@ -147,15 +148,21 @@ def _parts(value: str) -> Iterator[str]:
         return
     yield from random_words(value)
     if "=" in value or ":" in value:
-        for name, quoted, bare in re.findall(_INNER_PAIR, value):
-            inner = quoted or bare
-            if len(inner) >= SHORTEST and is_secret_name(name) and not is_ordinary(inner):
-                yield inner
+        yield from _inner_secrets(value)
+
+
+def _inner_secrets(text: str) -> Iterator[str]:
+    """The secret-named fields of a connection string, a URL's query or inline JSON."""
+    for name in re.finditer(_INNER_NAME, text):
+        if is_secret_name(name[1]) and (found := re.compile(_INNER_VALUE).match(text, name.end())):
+            value = found[1] or found[0]
+            if len(value) >= SHORTEST and not _is_ordinary(value):
+                yield value
 
 
 def _url_password(password: str, url: str) -> Iterator[str]:
     """One that could be any word, or that also names the user or database, is masked in place."""
-    if is_ordinary(password):
+    if _is_ordinary(password):
         return
     commonplace = len(password) < SHORTEST and (password.isalpha() or password.isdigit())
     if commonplace or len(password) < 6 or url.count(password) > 1:
@@ -168,7 +175,7 @@ def _url_password(password: str, url: str) -> Iterator[str]:
         yield unquote(password)
 
 
-def is_ordinary(value: str) -> bool:
+def _is_ordinary(value: str) -> bool:
     """A common word, a reference to another variable, a PEM header or the path of a file."""
     return (
         value.lower() in listed("ordinary_values")

@@ -60,10 +60,11 @@ def test_overlapping_secrets_in_any_chunks(seed):
     assert output.decode() == plainly_masked(text, secrets)
 
 
-@pytest.mark.parametrize("shift", range(8))
-def test_many_secrets_at_every_alignment_in_a_long_text(shift):
+@pytest.mark.parametrize("shift", range(16))
+@pytest.mark.parametrize("shortest", [6, 8, 11, 15, 19, 23])
+def test_many_secrets_at_every_alignment_in_a_long_text(shift, shortest):
     generator = random.Random(shift)
-    secrets = [generator.randbytes(20).hex()[: 6 + index % 30] for index in range(200)]
+    secrets = [generator.randbytes(20).hex()[: shortest + index % 18] for index in range(200)]
     gap = " " * 1000
     masked = Masker(dict.fromkeys(secrets, "#")).mask(" " * shift + gap.join(secrets))
     assert masked == " " * shift + gap.join("#" * 200)

@@ -44,6 +44,10 @@ def test_only_secret_names_of_the_environment(project):
     assert output == "[masked by cmdguard: GH_TOKEN in the environment] 7f3a9c1e5b2d"
 
 
+def test_a_password_in_a_url_of_the_environment(project):
+    assert WORDS not in masked(project, WORDS, DATABASE_URL=f"postgres://app:{WORDS}@db/app")
+
+
 def test_a_short_password_is_masked_within_its_url(project):
     project.write(".env", "DB=mysql://app:abc@db/app\n")
     expected = "abc app:[masked by cmdguard: DB in .env]@db"

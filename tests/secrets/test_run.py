@@ -53,6 +53,13 @@ def test_later_files_win_and_other_protected_files_are_masked(project):
     assert output == "localhost.test\n[masked by cmdguard: secret in server.key]\n"
 
 
+@pytest.mark.parametrize("scope", [[], ["--session", "s1"]])
+def test_an_exempted_file_is_not_masked(scope, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "s1")
+    subprocess.run([*RUN[:-1], "exempt", ".env", *scope], capture_output=True, check=True)
+    assert run('echo "$API_KEY"').stdout == f"{SECRET}\n"
+
+
 def test_a_prompt_is_not_held_back_but_half_a_secret_is():
     with start(f"printf 'Go on? {SECRET[:9]}'; read _; echo {SECRET[9:]}") as process:
         assert process.stdout.read(100) == b"Go on? "

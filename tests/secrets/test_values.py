@@ -58,7 +58,15 @@ def test_a_value_is_found(name, text, newline):
 
 
 @pytest.mark.parametrize(
-    "line", ["SEED=%s", "%s", "A=1 # was %s", "HEADER=Bearer %s", "URL=https://a.test/b/%s"]
+    "line",
+    [
+        "SEED=%s",
+        "%s",
+        "A=1 # was %s",
+        "HEADER=Bearer %s",
+        "URL=https://a.test/b/%s",
+        "DSN=https://%s@a.test/1",
+    ],
 )
 def test_a_random_word_needs_no_secret_name(line):
     assert masked(".env", f"PORT=1\n{line % TOKEN}\n", f"<{TOKEN}>") == "<#>"
