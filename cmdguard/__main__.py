@@ -1,13 +1,18 @@
 """The entry point. The hook is sent on before click, which is slow to import, is loaded."""
 
+import gc
+import os
 import sys
 
 
 def main() -> int:
     if sys.argv[1:] == ["hook"]:
+        gc.disable()  # nothing lives long enough to be worth collecting
         from cmdguard.hosts.hook import main as answer_hook
 
-        return answer_hook()
+        status = answer_hook()
+        sys.stderr.flush()
+        os._exit(status)  # taking the interpreter down in order would add a tenth to each call
     from cmdguard.cli.main import main as run_command
 
     return run_command()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cmdguard.engine import folders
-from cmdguard.engine.reach import follows_last_link
 from cmdguard.model.access import CHANGING, Kind
 from cmdguard.model.files import is_within
 from cmdguard.model.findings import Tool, Verdict
@@ -60,6 +59,8 @@ def _loses_nothing(access: Access, hit: Hit, case: Case, in_tree: bool) -> bool:
         return not creates or protection.built_in or _is_copy_of_protected(path, case)
     if kind is Kind.CREATE:
         return not access.elsewhere or protection.built_in
+    if kind is Kind.WRITE and _is_copy_of_protected(path, case):
+        return folders.is_copy_in_worktree(path, case.files)
     if kind is not Kind.DELETE or access.elsewhere or protection.read_only:
         return False
     if (in_tree or protection.built_in) and folders.is_disposable(path, case):
@@ -70,7 +71,7 @@ def _loses_nothing(access: Access, hit: Hit, case: Case, in_tree: bool) -> bool:
 def _new_name(access: Access, path: str, case: Case) -> str:
     """Where a copy or move takes one of its files."""
     files = case.trace.files
-    source = files.resolve(access.path, access.cwd, follow=follows_last_link(access))
+    source = files.resolve(access.path, access.cwd, follow=access.follows_link)
     below = path[len(source) :] if path.startswith(source + "/") else ""
     return files.resolve(access.destination + below, access.cwd)
 

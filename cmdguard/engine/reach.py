@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from cmdguard.model import limits
-from cmdguard.model.access import READING, Kind
+from cmdguard.model.access import READING
 from cmdguard.model.files import FILE, FOLDER, LINK, is_within, join
 from cmdguard.model.values import SECRET, UNKNOWN, is_known
 
@@ -22,23 +22,19 @@ if TYPE_CHECKING:
     Hit = tuple[str, Protection]
 
 
-def follows_last_link(access: Access) -> bool:
-    return access.kind not in (Kind.DELETE, Kind.MOVE)
-
-
 def names_of(access: Access, case: Case) -> list[str]:
     """Each absolute name that the path goes by, with the file's real one last."""
     typed = join(access.cwd, access.path).replace(SECRET, UNKNOWN)
     if access.elsewhere:
         return [*_guesses(typed, access, case), posixpath.normpath(typed)]
-    files = case.trace.files
+    files = case.files
     names = [] if is_known(typed) else _guesses(typed, access, case)
     if ".." not in typed:  # after a link, `..` is not what it seems
         names.append(posixpath.normpath(typed))
     path = files.resolve(typed, access.cwd, follow=False)
     for _ in range(limits.NESTING):
         names.append(path)
-        if not follows_last_link(access) or path.startswith("/proc/") or files.entry(path) != LINK:
+        if not access.follows_link or path.startswith("/proc/") or files.entry(path) != LINK:
             break
         path = files.resolve(files.link_target(path), posixpath.dirname(path), follow=False)
     return list(dict.fromkeys(reversed(names)))[::-1]
@@ -64,22 +60,29 @@ def protected_under(
     protection: Protector,
     *,
     links: bool = False,
+    barren: set[str] | None = None,
     skips: Callable[[str], bool] = lambda folder: False,
 ) -> Iterator[Hit]:
     """The protected files in a resolved folder, named as the program reaches them.
 
     With `links`, a link that the tree does not follow still counts under its own name.
+    Folders in `barren` are passed over, and those that turn out to be so are added.
     """
     if (members := tree.members()) is not None:
-        for member in files.notable(members, root):
-            if (found := protection(join(root, member))) and tree.takes(member):
-                yield join(root, member), found
+        yield from _protected_members(root, tree, files.notable(members, root), protection)
         return
     guarded = files.guarded
+    barren = set() if barren is None else barren
+    empty_handed: set[str] = set()
 
     def enters(folder: str) -> bool:
         path = join(root, folder)
-        return not skips(path) and guarded.may_hold_secrets(path) and tree.enters(folder)
+        if path in barren:
+            return False
+        entered = not skips(path) and guarded.may_hold_secrets(path) and tree.enters(folder)
+        if not entered:
+            _discard_upwards(empty_handed, posixpath.dirname(path))
+        return entered
 
     if not guarded.may_hold_secrets(root):
         return
@@ -88,6 +91,9 @@ def protected_under(
         names = guarded.suspects(folder, listing)
         if reached != folder:
             names += guarded.suspects(reached, listing)
+        empty_handed.add(reached)
+        if names or LINK in listing.values():
+            _discard_upwards(empty_handed, reached)
         if tree.follows_links:
             names += [name for name, entry in listing.items() if entry == LINK]
         for name in dict.fromkeys(names):
@@ -100,3 +106,18 @@ def protected_under(
             found = next(filter(None, map(protection, sorted(aliases))), None)
             if found and tree.takes(prefix + name):
                 yield join(reached, name), found
+    barren |= empty_handed
+
+
+def _protected_members(
+    root: str, tree: Tree, members: list[str], protection: Protector
+) -> Iterator[Hit]:
+    for member in members:
+        if (found := protection(join(root, member))) and tree.takes(member):
+            yield join(root, member), found
+
+
+def _discard_upwards(folders: set[str], folder: str) -> None:
+    while folder in folders:
+        folders.remove(folder)
+        folder = posixpath.dirname(folder)

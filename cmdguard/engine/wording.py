@@ -56,11 +56,11 @@ def _route(access: Access, path: str, in_tree: bool, case: Case) -> str:
         return f" to `{printable(access.destination)}`, where it is not protected"
     if in_tree:
         return f" in `{printable(access.path)}`" if access.path.strip("./") else ""
-    named = case.trace.files.resolve(access.path, access.cwd, follow=False)
+    named = case.files.resolve(access.path, access.cwd, follow=False)
     is_link = (
         is_known(named)
         and not access.elsewhere
         and named != path
-        and path == case.trace.files.resolve(named)
+        and path == case.files.resolve(named)
     )
     return f" through the link {case.quoted(named)}" if is_link else ""

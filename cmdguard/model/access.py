@@ -91,3 +91,8 @@ class Access(Record):
     narrower: Narrower | None = None  # set on searches and patch listings
     elsewhere: bool = False  # on another machine or in a container, so known only by name
     in_script: bool = False
+
+    @property
+    def follows_link(self) -> bool:
+        """Whether a link in the path's last place stands for its target."""
+        return self.kind is not Kind.DELETE and self.kind is not Kind.MOVE

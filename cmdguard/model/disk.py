@@ -6,7 +6,7 @@ import os
 import stat
 
 from cmdguard.model import limits
-from cmdguard.model.files import FILE, FOLDER, LINK, SPECIAL, Files
+from cmdguard.model.files import FILE, FOLDER, LINK, SPECIAL, Files, join
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,14 +19,24 @@ _REMEMBERED = 50_000  # names; this bounds the memory of a long walk or a long l
 class Disk(Files):
     def __init__(self) -> None:
         self._entries: dict[str, str | None] = {}
+        self._folders: dict[str, str] = {}  # each with its resolved path
         self._listings: dict[str, dict[str, str]] = {}
         self._names_listed = 0
         self._answers: dict[tuple[str, ...], str | None] = {}
+
+    def resolve(self, path: str, cwd: str = "/", *, follow: bool = True) -> str:
+        folder, _, name = join(cwd, path).rpartition("/")
+        if "/proc/" in folder:  # where it leads depends on `cwd`
+            return super().resolve(path, cwd, follow=follow)
+        if folder not in self._folders:
+            self._folders[folder] = self._resolve_from("", folder, cwd, True).rstrip("/")
+        return self._resolve_from(self._folders[folder], name, cwd, follow)
 
     def entry(self, path: str) -> str | None:
         if path not in self._entries:
             if len(self._entries) > _REMEMBERED:
                 self._entries.clear()
+                self._folders.clear()
             try:
                 self._entries[path] = _ENTRIES.get(stat.S_IFMT(os.lstat(path).st_mode), SPECIAL)
             except (OSError, ValueError):

@@ -74,8 +74,11 @@ class Files:
 
     def resolve(self, path: str, cwd: str = "/", *, follow: bool = True) -> str:
         """Where the kernel would arrive. Without `follow`, a link in last place is kept."""
-        pending = join(cwd, path).split("/")[::-1]
-        resolved, links = "", 0
+        return self._resolve_from("", join(cwd, path), cwd, follow)
+
+    def _resolve_from(self, resolved: str, path: str, cwd: str, follow: bool) -> str:
+        pending = path.split("/")[::-1]
+        links = 0
         while pending:
             name = pending.pop()
             if name == "..":

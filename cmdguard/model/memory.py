@@ -18,6 +18,7 @@ class Memory(Files):
         self._entries: dict[str, str] = {"/": FOLDER}
         self._listings: dict[str, dict[str, str]] = {}
         self._texts: dict[str, str] = {}  # a file's content or a link's target
+        self.has_links = False
 
     def add_file(self, path: str, text: str = UNKNOWN) -> None:
         self._add(path, FILE)
@@ -25,6 +26,7 @@ class Memory(Files):
 
     def add_link(self, path: str, target: str) -> None:
         self._add(path, LINK)
+        self.has_links = True
         self._texts[path] = target
 
     def add_folder(self, path: str) -> None:
@@ -44,6 +46,10 @@ class Memory(Files):
             if self.entry(path) is not None:
                 return
             entry = FOLDER
+
+    def resolve(self, path: str, cwd: str = "/", *, follow: bool = True) -> str:
+        resolver = self._below if self._below and not self.has_links else super()
+        return resolver.resolve(path, cwd, follow=follow)
 
     def entry(self, path: str) -> str | None:
         return self._entries.get(path) or (self._below.entry(path) if self._below else None)

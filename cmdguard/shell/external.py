@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from cmdguard.model.access import READING, Access, Kind
-from cmdguard.model.files import LINK, join
+from cmdguard.model.access import Access, Kind
+from cmdguard.model.files import join
 from cmdguard.model.memory import Memory
 from cmdguard.model.trace import Gap
 from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream
@@ -71,14 +71,7 @@ def _apply(each: effect.Effect, call: effect.Call, reading: Reading) -> None:
         if SECRET in each.text and SECRET in call.stdin.text:
             scope.reveal(call.argv[0], state)
     elif isinstance(each, effect.MakeLink):
-        path = files.resolve(each.path, call.cwd, follow=False)
-        if files.entry(path) == LINK:  # earlier accesses went where the old link led
-            trace = scope.analysis.trace
-            pinned = [old.replace(path=files.resolve(old.path, old.cwd)) for old in trace.accesses]
-            trace.accesses += [
-                each for each in pinned if each.kind in READING and files.guarded.forbids(each.path)
-            ]
-        files.add_link(path, each.target)
+        files.add_link(files.resolve(each.path, call.cwd, follow=False), each.target)
     elif isinstance(each, effect.MakeFolder):
         files.add_folder(files.resolve(each.path, call.cwd))
 

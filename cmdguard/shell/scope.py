@@ -120,10 +120,14 @@ class Scope(Record):
             access = access.replace(in_script=True)
         if state.machine.elsewhere:
             access = access.replace(elsewhere=True)
-        self.analysis.trace.accesses.append(access)
+        accesses, files = self.analysis.trace.accesses, state.machine.files
+        accesses.append(access)
+        if files.has_links:  # the command's own links may lead elsewhere by the time it is judged
+            now = files.resolve(access.path, access.cwd, follow=access.follows_link)
+            accesses += [access.replace(path=now)] if now != join(access.cwd, access.path) else []
         if access.kind is Kind.LOAD:
             self.load(access, state)
-        elif access.kind is Kind.DELETE or access.kind is Kind.MOVE:
+        elif access.kind in (Kind.DELETE, Kind.MOVE):
             self.analysis.removed.append((access.path, access.cwd))
 
     def load(self, access: Access, state: State) -> bool:

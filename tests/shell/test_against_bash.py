@@ -40,6 +40,7 @@ SUMS += ["n==3&&z", "(n+1)*2", "n++,n", "n+=2", "010", "${#a}", "1||z", "n^1|8"]
 def parameter(rng, depth):
     name = rng.choice(NAMES if depth else NAMES + SPREAD)  # bash splits a nested `$@` erratically
     pattern = rng.choice(PATTERNS)
+    replacement = rng.choice(["", "_", "[&]"])
     scalar = rng.choice(NAMES[:-1])
     return rng.choice(
         [
@@ -49,7 +50,7 @@ def parameter(rng, depth):
             f"${{#{rng.choice(NAMES[:-1] + SPREAD)}}}",
             f"${{{scalar}{rng.choice([':-', '-', ':+', '+'])}{piece(rng, depth + 1)}}}",
             f"${{{name}{rng.choice(['#', '##', '%', '%%'])}{pattern}}}",
-            f"${{{name}{rng.choice(['/', '//', '/#', '/%'])}{pattern}/{rng.choice(['', '_', '[&]'])}}}",
+            f"${{{name}{rng.choice(['/', '//', '/#', '/%'])}{pattern}/{replacement}}}",
             f"${{{name}:{rng.choice(['1', '1:2', ' -2', 'n', '2:0', ' -3:1'])}}}",
             f"${{{name}{rng.choice(['^', '^^', ',,', '@U', '@L'])}}}",
             f"${{z:={rng.choice(['v', '$a'])}}}",
@@ -102,7 +103,8 @@ PROGRAMS = [
     'list+=(t); list[0]=P; unset "list[1]"; probe "${list[@]}" "${!list[@]}"',
     "[[ $b =~ ^\\.(e[a-z]+)\\.(.*)$ ]]; probe ${BASH_REMATCH[1]} ${BASH_REMATCH[2]}",
     '[[ $b == .e* && ! $a = "o*" ]] && x=y; [ -z "$e" -a 1 -eq 1 ] && x+=z; probe $x',
-    'set -- -v -f x rest; while getopts vf: o; do x+=$o$OPTARG; done; shift $((OPTIND - 1)); probe "$@"',
+    "set -- -v -f x rest; while getopts vf: o; do x+=$o$OPTARG; done; shift $((OPTIND - 1))\n"
+    'probe $x "$@"',
     'eval "x=\\$$r"; eval "y=($a)"; probe $x ${y[1]}',
     'x=$(cat <<EOF\n$a \\$a `echo b`\nEOF\n); probe "$x"',
     "y=~/a:~/b; probe $y x=~/c --x=~/d '~' ~nobody-at-all",
