@@ -23,6 +23,7 @@ class Case(Record):
     policy: Policy
     files: Files  # as they are before the command; the trace has them as they are after it
     setup: Setup
+    barren: set[str]  # folders in which a walk met no suspect and no link, at any depth
 
     def short(self, path: str) -> str:
         """An absolute path as someone in the request's directory would type it."""

@@ -22,9 +22,11 @@ _TIME_TO_JUDGE = 0.8  # seconds for the accesses of an analysis that ran out of 
 
 
 def judge(request: Request, setup: Setup, policy: Policy, files: Files) -> Judgement:
+    barren: set[str] = set()  # a rewrite is judged without walking these again
+
     def examine(request: Request) -> tuple[Case, Judgement]:
         with Deadline() as files.deadline:
-            case, findings = _analyse(Case(request, Trace(files), policy, files, setup))
+            case, findings = _analyse(Case(request, Trace(files), policy, files, setup, barren))
         files.deadline = Deadline(float("inf"))  # what is left must be done, and is quick
         findings += doubts.findings(case)
         findings.sort(key=lambda finding: (-finding.verdict, finding.code == "search"))

@@ -112,7 +112,8 @@ def _paired(
 def _reaches_anything(case: Case, access: Access) -> bool:
     if not access.tree or not case.files.is_folder(access.path, access.cwd):
         return True
-    return any(map(access.tree.takes, _files(case, access, access.tree, lambda _, names: names)))
+    files = _files(case, access, access.tree, lambda _, names: names, lambda _: False)
+    return any(map(access.tree.takes, files))
 
 
 def _dropped(
@@ -132,14 +133,25 @@ def _dropped(
         matching = [name for each in patterns for name in listed if globs.matches(each, name)]
         return names.intersection(listed).union(matching)
 
-    for file in _files(case, old, old.tree, alike):
+    # A folder without suspects cannot hold a name that is itself one.
+    suspect = new and len(case.policy.suspects(top, names)) == len(names)
+
+    def skips(folder: str) -> bool:
+        is_barren = bool(suspect) and join(top, folder) in case.barren
+        return is_barren and names.isdisjoint(folder.split("/"))
+
+    for file in _files(case, old, old.tree, alike, skips):
         kept = new and new.tree and _reaches(new.tree, file)
         if not kept and old.tree.takes(file) and not case.policy.forbids(join(top, file)):
             yield join(top, file)
 
 
 def _files(
-    case: Case, access: Access, tree: Tree, choose: Callable[[str, Iterable[str]], Iterable[str]]
+    case: Case,
+    access: Access,
+    tree: Tree,
+    choose: Callable[[str, Iterable[str]], Iterable[str]],
+    skips: Callable[[str], bool],
 ) -> Iterator[str]:
     """Those that `choose` picks from each folder's names, outside the folders of hidden bulk."""
     top = case.files.resolve(access.path, access.cwd)
@@ -150,6 +162,8 @@ def _files(
         return
 
     def enters(folder: str) -> bool:
+        if skips(folder):
+            return False
         protection = case.policy.protection(join(top, folder), folder=True)
         return (not protection or protection.secret) and tree.enters(folder)
 

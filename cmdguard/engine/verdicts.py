@@ -131,6 +131,7 @@ def _in_tree(access: Access, tree: Tree, root: str, case: Case) -> Iterator[Find
         case.trace.files,
         lambda path: _protection(path, access, case),
         links=removes,
+        barren=case.barren,
         skips=lambda folder: access.kind is Kind.DELETE and is_rebuilt(folder, case),
     )
     found = filter(None, (_finding(access, hit, case, in_tree=True) for hit in hits))

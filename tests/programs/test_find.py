@@ -21,7 +21,8 @@ TESTS = [
     "-name '*.py'", "-name '.env*'", "-iname 'readme.*'", "-name '[a-m]*'", "-name src",
     "-name .git", "-path './s*'", "-path '*/api/*'", "-ipath '*/SRC'", "-type f", "-type d",
     "-type l", "-type f,l", r"-regex '.*\.\(js\|md\)'", "-regex '.*/[a-z]+'", "-prune", "-true",
-    "-false", "-print", r"-printf '%h|%f|%P\n'", "-type f -size +30c", "-type f -size -2k",
+    "-false", "-print", r"-printf '%h|%f|%P\n'", "( -type f -size +30c )",
+    "( -type f -size -2k )",
 ]  # fmt: skip
 UNDECIDED = ["-mtime -1", "-perm -100", "-newer README.md", "-xtype d"]
 

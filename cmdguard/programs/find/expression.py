@@ -42,15 +42,13 @@ class Action(Record):
 
 
 class Expression:
-    def __init__(
-        self, words: Sequence[Arg], dialect: str, size: Callable[[str], int | None]
-    ) -> None:
+    def __init__(self, words: Sequence[Arg], flags: str, size: Callable[[str], int | None]) -> None:
         self.actions: list[Action] = []
         self.names: list[str] = []  # the patterns of `-name` and `-path`
         self.options: dict[str, Sequence[Arg]] = {}  # every other word, with its arguments
         self.exact = True  # no action depended on a maybe
         self._pending = list(reversed(words))
-        self._dialect = dialect
+        self._flags = flags
         self._size = size
         self._depth = 0
         self.test = self._sequence()
@@ -132,7 +130,7 @@ class Expression:
             return self._regex(value, fold)
         if word == "-size":
             return self._sized(value)
-        if word in ("-type", "-xtype"):
+        if word == "-type" or (word == "-xtype" and not {"H", "L"} & {*self._flags}):
             wanted = {_ENTRIES.get(letter, SPECIAL) for letter in value.split(",")}
             unsure = LINK if word == "-xtype" else ""
             return lambda found, _: None if found.entry == unsure else found.entry in wanted
@@ -152,7 +150,9 @@ class Expression:
         return test if number.isdecimal() else _maybe
 
     def _regex(self, pattern: str, fold: bool) -> Test:
-        dialect = "".join(self.options.get("-regextype", ())) or self._dialect
+        dialect = "".join(self.options.get("-regextype", ())) or (
+            "extended" if "E" in self._flags else "emacs"
+        )
         if dialect.endswith(("emacs", "default")):  # basic syntax, but for a bare `+` and `?`
             for char in "+?":
                 halves = pattern.split("\\" + char)

@@ -29,7 +29,7 @@ def find(call: Call, parsed: Parsed) -> Iterator[Effect]:
     flags, roots, words = _split(call)
     expression = Expression(
         words,
-        "extended" if "E" in flags else "emacs",
+        flags,
         lambda path: call.files.size(call.files.resolve(path, call.cwd)),
     )
     for names in expression.options.get("-files0-from", ()):

@@ -18,10 +18,14 @@ _SAMPLE = 200
 
 
 class Survey:
-    def __init__(self, call: Call, *, acting: bool = False) -> None:
-        """Unless the program is `acting` on what it finds, `find /` is not walked to its end."""
+    def __init__(self, call: Call, *, acting: bool = False, harmless: bool = False) -> None:
+        """Unless the program is `acting` on what it finds, `find /` is not walked to its end.
+
+        A list that is `harmless` names no secret, so its beginning is enough.
+        """
         self._call = call
         self._acting = acting
+        self._harmless = harmless
         self._seen = 0
         self._notable: set[str] = set()
         self.exact = True
@@ -90,7 +94,7 @@ class Survey:
         if self._seen <= _IN_FULL:
             return True
         self.exact = False
-        if not self._call.files.guarded.may_hold_secrets(folder):
+        if self._harmless or not self._call.files.guarded.may_hold_secrets(folder):
             return False
         cwd = self._call.cwd
         near = is_within(folder, cwd) or is_within(cwd, folder)

@@ -89,7 +89,7 @@ class Search(Record):
     def _names(self, roots: Roots) -> Stream:
         from cmdguard.programs.find.survey import Survey
 
-        survey = Survey(self.call)
+        survey = Survey(self.call, harmless=not self.lists)
         names = survey.sample([each for root in roots for each in survey.reached(*root)])
         if not self.lists:
             regexes = self._regexes()
