@@ -64,7 +64,8 @@ class Evaluator(Flow):
         closure.depth += 1
         outer_returned, self._returned = self._returned, []
         self._scopes.append({})
-        self._unpack(closure.function.parameters, values, named or {})
+        keywords = {nodes.KEYWORDS.name: (Table(named),), **named} if named else {}
+        self._unpack(closure.function.parameters, values, keywords)
         parameters = set(self._scopes[-1])
         last = self.evaluate(closure.function.body)
         changes = self._scopes.pop()

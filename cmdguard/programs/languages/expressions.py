@@ -138,11 +138,9 @@ class Expressions:
         return self.suffixes(self.primary(self.take()))
 
     def _minus(self) -> Node:
-        if self.peek().kind == NUMBER and self.peek().text[:9].isdecimal():
-            return literal(-int(self.take().text[:9]))
-        if self.syntax.get("file_tests") and len(self.peek().text) == 1:
+        if "file_tests" in self.syntax and self.peek().kind == NAME and len(self.peek().text) == 1:
             self.at += 1
-        return Apply("inert", [self.operand()])
+        return Apply("minus", [self.operand()])
 
     def _distance_to_arrow(self) -> int:
         """Zero if no arrow function starts here. A return type may stand in between."""

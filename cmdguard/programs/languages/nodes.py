@@ -59,6 +59,7 @@ class Block(Node):
 
 
 EMPTY = Block(())
+KEYWORDS = Name("**")  # the parameter that takes a table of all keyword arguments
 
 
 class Branch(Node):

@@ -95,6 +95,11 @@ def stem(flow: Flow, args: Arguments) -> Value:
 
 
 @role
+def split_name(flow: Flow, args: Arguments) -> Value:
+    return (Items([parent(flow, args), name(flow, args)]),)
+
+
+@role
 def split_suffix(flow: Flow, args: Arguments) -> Value:
     return fold_known(lambda name: Items([(part,) for part in splitext(name)]), args.get(0))
 

@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 _TO_LETTERS = str.maketrans(UNKNOWN + SECRET, "\ua66e\ua6a0")
 _FROM_LETTERS = {letter: mark for mark, letter in _TO_LETTERS.items()}
 _SELF = ("self", "cls")
-_OPERATORS = {"Add": "add", "Div": "path", "Mod": "printf", "Eq": "equal", "NotEq": "unequal"}
+_OPERATORS = {
+    "Add": "add",
+    "Div": "path",
+    "Mod": "printf",
+    "Eq": "equal",
+    "NotEq": "unequal",
+    "Not": "negate",
+    "USub": "minus",
+}
 
 
 def parse_python(code: str) -> Node | None:
@@ -66,6 +74,10 @@ def _constant(tree: Any) -> Node:
     return literal(value) if type(value) is int and value.bit_length() < 64 else _ANYTHING
 
 
+def _field(tree: Any) -> Node:
+    return Apply("quoted" if tree.conversion == ord("r") else "same", [_lower(tree.value)])
+
+
 def _binary(tree: Any) -> Node:
     # A long chain nests to the left, deeper than recursion could follow.
     operator, operands = type(tree.op), []
@@ -77,9 +89,7 @@ def _binary(tree: Any) -> Node:
 
 
 def _unary(tree: Any) -> Node:
-    if type(tree.op) is ast.USub and type(getattr(tree.operand, "value", None)) is int:
-        return literal(max(-tree.operand.value, -(1 << 63)))
-    return Apply("negate" if type(tree.op) is ast.Not else "inert", [_lower(tree.operand)])
+    return Apply(_OPERATORS.get(type(tree.op).__name__, "inert"), [_lower(tree.operand)])
 
 
 def _boolean(tree: Any) -> Node:
@@ -153,7 +163,10 @@ def _function(arguments: Any, body: Node, shares_names: bool = False) -> Node:
     positional = [each for each in arguments.posonlyargs + arguments.args if each.arg not in _SELF]
     defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
     rest = [nodes.Spread(Name(arguments.vararg.arg))] if arguments.vararg else []
-    named = map(parameter, arguments.kwonlyargs, arguments.kw_defaults)
+    named = list(map(parameter, arguments.kwonlyargs, arguments.kw_defaults))
+    if arguments.kwarg:
+        named.append(nodes.KEYWORDS)
+        body = Block([Assign(Name(arguments.kwarg.arg), nodes.KEYWORDS), body])
     return nodes.Function(
         [*map(parameter, positional, defaults), *rest, *named], body, shares_names
     )
@@ -218,7 +231,7 @@ _GROUPS: dict[str, Callable[[Any], Node]] = {
     "Assign": _assignment,
     "Attribute": lambda tree: nodes.Member(_lower(tree.value), tree.attr),
     "AugAssign": _update,
-    "Await Expr FormattedValue": lambda tree: _lower(tree.value),
+    "Await Expr": lambda tree: _lower(tree.value),
     "BinOp": _binary,
     "BoolOp": _boolean,
     "Break Continue": lambda _: nodes.Jump(),
@@ -229,6 +242,7 @@ _GROUPS: dict[str, Callable[[Any], Node]] = {
     "Dict": _dictionary,
     "DictComp": _dictionary_comprehension,
     "For AsyncFor": _loop,
+    "FormattedValue": _field,
     "FunctionDef AsyncFunctionDef": _definition,
     "If": lambda tree: nodes.Branch(_lower(tree.test), _block(tree.body), _block(tree.orelse)),
     "IfExp": lambda tree: nodes.Branch(*_all([tree.test, tree.body, tree.orelse])),

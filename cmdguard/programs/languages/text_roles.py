@@ -6,13 +6,14 @@ import binascii
 import codecs
 import re
 
-from cmdguard.model.values import blurred, is_known
+from cmdguard.model.values import UNKNOWN, blurred, is_known
 from cmdguard.programs.languages.language import role
 from cmdguard.programs.languages.things import (
     LONGEST_TEXT,
     Arguments,
     Foreign,
     Items,
+    Table,
     blur,
     fold,
     fold_all,
@@ -44,6 +45,24 @@ def text(flow: Flow, args: Arguments) -> Value:
 @role
 def same(flow: Flow, args: Arguments) -> Value:
     return args.get(0)
+
+
+@role
+def quoted(flow: Flow, args: Arguments) -> Value:
+    """As a literal in code."""
+    plain = only(str, args.get(0))
+    return fold(lambda inner: f'"{inner}"', args.get(0)) if plain else text(flow, args)
+
+
+@role
+def length(flow: Flow, args: Arguments) -> Value:
+    known = texts(args.get(0))
+    return tuple(map(len, known)) if all(map(is_known, known)) else ()
+
+
+@role
+def minus(flow: Flow, args: Arguments) -> Value:
+    return tuple([-each if isinstance(each, int) else UNKNOWN for each in args.get(0)])
 
 
 @role
@@ -102,6 +121,15 @@ def split_by(flow: Flow, args: Arguments) -> Value:
 
 
 @role
+def split_into(flow: Flow, args: Arguments) -> Value:
+    """awk's `split`. Its array is kept as a table, whose keys a loop sees."""
+    pieces = flow.elements(flow.apply("split", args.get(0), args.get(2)))
+    for array in only(Foreign, args.get(1)):
+        flow.bind(array.name, (Table({str(at): each for at, each in enumerate(pieces, 1)}),))
+    return ()
+
+
+@role
 def lines(flow: Flow, args: Arguments) -> Value:
     return flow.apply("split", args.get(0), ("\n",))
 
@@ -127,6 +155,11 @@ def printf(flow: Flow, args: Arguments) -> Value:
     values = args.values[1:]
     if len(values) == 1 and only(Items, values[0]):
         values = flow.elements(values[0])
+    fields = re.findall(r"%\S*?([a-zA-Z])", texts(args.get(0))[0])
+    values = [
+        flow.apply("quoted", value) if fields[at : at + 1] == ["r"] else value
+        for at, value in enumerate(values)
+    ]
     return _fill(r"%(?:\((\w+)\))?[-+ #\d.]*[a-zA-Z]", args.get(0), args.replace(values=values))
 
 
