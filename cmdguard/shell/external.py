@@ -6,10 +6,10 @@ from cmdguard.model.access import Access, Kind
 from cmdguard.model.files import join
 from cmdguard.model.memory import Memory
 from cmdguard.model.trace import Gap
-from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream
+from cmdguard.model.values import NO_OUTPUT, SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream
 from cmdguard.programs import effects as effect
 from cmdguard.programs.dispatch import effects
-from cmdguard.shell.channels import Input
+from cmdguard.shell.channels import NOTHING, Input
 from cmdguard.shell.processes import finish, new_shell, run_text
 from cmdguard.shell.reading import each_reading
 from cmdguard.shell.scope import Perhaps
@@ -83,7 +83,9 @@ def _start(
 
     reading.files.deadline.check()
     stdin = inner.setting.stdin
-    scope = reading.scope.forked({"0": Input(stdin)} if stdin else None)
+    scope = reading.scope.forked(
+        {"0": NOTHING if stdin is NO_OUTPUT else Input(stdin)} if stdin else None
+    )
     state = _state_in(inner.setting, call.cwd, reading.state)
     variables = inner.setting.variables or ()
     scope.analysis.trace.assignments += [call.argv[0].derive(name) for name in variables]

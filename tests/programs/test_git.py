@@ -128,6 +128,13 @@ def test_a_new_secret_is_not_staged_unless_ignored_first(tmp_path):
     assert label(place, "echo '*.key' >> .gitignore && git add .") == "pass"
 
 
+def test_a_commit_that_the_command_itself_makes(tmp_path):
+    place = sample.build(tmp_path.resolve())
+    edit(place, "new")
+    assert label(place, "git show") == "pass"
+    assert label(place, "git commit -am new && git show") == "narrow"
+
+
 def test_a_secret_that_is_only_in_history(tmp_path):
     place = sample.build(tmp_path.resolve())
     blob = subprocess.check_output(["git", "hash-object", SECRET], cwd=place.project, text=True)

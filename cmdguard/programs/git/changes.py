@@ -8,9 +8,9 @@ from functools import cache
 
 from cmdguard.model.access import Kind
 from cmdguard.model.files import join
-from cmdguard.model.values import UNKNOWN_OUTPUT
+from cmdguard.model.values import UNKNOWN, UNKNOWN_OUTPUT
 from cmdguard.programs.effects import MakeFile, MakeFolder
-from cmdguard.programs.git.repository import Selection
+from cmdguard.programs.git.repository import COMMIT_MESSAGE, Selection
 from cmdguard.programs.git.settings import subcommand
 from cmdguard.programs.roles import text_of
 from cmdguard.programs.search.ignore import Patterns
@@ -46,6 +46,12 @@ def add(repository: Repository) -> Iterator[Effect]:
         new = repository.untracked()
         tree = repository.selection(None if new is None else changed + new, specs)
     yield repository.access(Kind.COPY, tree)
+
+
+@subcommand
+def commit(repository: Repository) -> Iterator[Effect]:
+    yield MakeFile(join(repository.top, COMMIT_MESSAGE), UNKNOWN)
+    yield UNKNOWN_OUTPUT
 
 
 @subcommand

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from cmdguard.model.access import WHOLE_TREE, Kind
 from cmdguard.model.files import is_within
@@ -39,12 +40,16 @@ def _shows_patch(parsed: Parsed, *, by_default: bool) -> bool:
 def _listing(
     repository: Repository,
     specs: Pathspecs,
-    changed: Callable[[], list[str]],
+    listed: Callable[[], list[str]],
     narrower: Narrower | None,
     *,
     patch_by_default: bool,
 ) -> Iterator[Effect]:
     call, parsed = repository.call, repository.parsed
+
+    def changed() -> list[str]:
+        return listed() + repository.just_committed()
+
     if _shows_patch(parsed, by_default=patch_by_default):
         yield from (call.access(Kind.READ, path) for path in repository.named(specs))
         if parsed.has("--follow", "--full-diff"):  # these look past the pathspecs
@@ -141,7 +146,7 @@ def show(repository: Repository) -> Iterator[Effect]:
 def diff_tree(repository: Repository) -> Iterator[Effect]:
     _, revisions, specs = _objects(repository)
     query = ("diff",) if len(revisions) > 1 else ("log", "--format=", "--no-walk", "-m")
-    changed = lambda: repository.listed((*query, *NAMES), revisions)  # noqa: E731
+    changed = partial(repository.listed, (*query, *NAMES), revisions)
     narrower = _narrower(repository, specs)
     yield from _listing(repository, specs, changed, narrower, patch_by_default=False)
 
@@ -160,7 +165,7 @@ def format_patch(repository: Repository) -> Iterator[Effect]:
 @subcommand
 def stash_list(repository: Repository) -> Iterator[Effect]:
     specs = repository.pathspecs([])
-    changed = lambda: _in_commits(repository, ["--walk-reflogs", "-m"], ["stash"], specs)  # noqa: E731
+    changed = partial(_in_commits, repository, ["--walk-reflogs", "-m"], ["stash"], specs)
     yield from _listing(repository, specs, changed, None, patch_by_default=False)
 
 

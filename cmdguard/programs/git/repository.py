@@ -12,6 +12,7 @@ from functools import cached_property
 from cmdguard.model import globs
 from cmdguard.model.access import Tree
 from cmdguard.model.files import FILE, FOLDER, LINK, join
+from cmdguard.model.memory import Memory
 from cmdguard.model.values import is_known
 from cmdguard.programs.git.pathspecs import Pathspecs, read_pathspec
 from cmdguard.programs.roles import names_in
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call
     from cmdguard.programs.options import Parsed
 
+COMMIT_MESSAGE = ".git/COMMIT_EDITMSG"
 NAMES = ("--name-only", "--no-renames", "-z")
 
 
@@ -109,6 +111,12 @@ class Repository:
         """Each changed file, with a letter each for its state in the index and on disk."""
         rows = self.ask("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
         return [(row[3:], row[:2]) for row in rows or ()]
+
+    def just_committed(self) -> list[str]:
+        """What may be in a commit that the command itself makes first."""
+        files = self.call.files
+        committed = isinstance(files, Memory) and files.made(join(self.top, COMMIT_MESSAGE))
+        return [file for file, _ in self.changes()] if committed else []
 
     def unstaged(self) -> list[str]:
         return [file for file, states in self.changes() if states[1] != " "]

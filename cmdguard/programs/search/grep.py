@@ -70,7 +70,7 @@ def _is_skipped(call: Call, tree: GrepTree, operand: str) -> bool:
     """The filters also apply to what is named outright."""
     if call.files.is_folder(operand, call.cwd):
         return tree.skips(operand)
-    return operand != "-" and not tree.takes(operand)
+    return call.files.exists(operand, call.cwd) and not tree.takes(operand)
 
 
 def _option(exclusion: Exclusion) -> str:

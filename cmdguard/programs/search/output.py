@@ -61,8 +61,7 @@ class Search(Record):
     def paths(self) -> list[Arg]:
         """For a tool that searches the working folder unless it is given paths or input."""
         call, parsed = self.call, self.parsed
-        # An empty input may be /dev/null, which these tools pass over.
-        fed = call.piped and call.stdin.text and not self.lists and "-" not in parsed.values("-f")
+        fed = call.piped and not self.lists and "-" not in parsed.values("-f")
         return self._operands() or [call.argv[0].derive("-" if fed else ".")]
 
     def _operands(self) -> list[Arg]:
