@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from cmdguard.engine import folders
-from cmdguard.model.access import CHANGING, Kind
+from cmdguard.model.access import CHANGING, READING, Kind
 from cmdguard.model.files import is_within
 from cmdguard.model.findings import Tool, Verdict
+from cmdguard.model.globs import has_magic
 from cmdguard.model.values import is_known
 
 TYPE_CHECKING = False
@@ -27,6 +28,8 @@ def verdict_on(access: Access, hit: Hit, case: Case, in_tree: bool) -> Verdict:
         return Verdict.PASS
     if kind in (Kind.LOAD, Kind.PROBE) and access.in_script:
         return Verdict.PASS
+    if kind in READING and _is_unmatched_pattern(access, path, case):
+        return Verdict.PASS
     if kind is Kind.LOAD:
         return min(protection.verdict, case.policy.settings.load.verdict)
     if kind is Kind.GIVE:
@@ -37,6 +40,14 @@ def verdict_on(access: Access, hit: Hit, case: Case, in_tree: bool) -> Verdict:
     if kind in CHANGING and _loses_nothing(access, hit, case, in_tree):
         return Verdict.PASS
     return protection.verdict
+
+
+def _is_unmatched_pattern(access: Access, path: str, case: Case) -> bool:
+    """`*.pem` in a folder that has none names no file, though a rule matches it."""
+    files = case.trace.files
+    if access.elsewhere or case.files.is_partial or not has_magic(path) or files.entry(path):
+        return False
+    return bool(files.listing(path.rpartition("/")[0]))
 
 
 def _is_everyday_use(access: Access, path: str, case: Case) -> bool:
