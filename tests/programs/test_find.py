@@ -114,3 +114,11 @@ def test_one_secret_among_many_files(place, command, verdict):
     names = [f"lib{folder}/m{file}.py" for folder in range(400) for file in range(20)]
     tree = tree_of("/project", dict.fromkeys([*names, "lib250/.env"], ""))
     assert Guard(Setup(place.environ), tree).judge(Request(command, "/project")).verdict is verdict
+
+
+def test_a_listing_of_a_vast_tree_is_given_up_but_not_its_names(place, monkeypatch):
+    monkeypatch.setattr("cmdguard.programs.find.survey._IN_FULL", 0)
+    monkeypatch.setattr("cmdguard.programs.find.survey._PATIENCE", 0)
+    guard = Guard(Setup(place.environ), tree_of("/", {"far/a.key": "", "project/": ""}))
+    assert guard.judge(Request("find / -name '*.key' | head", "/project")).verdict is Verdict.PASS
+    assert guard.judge(Request("cat $(find / -name '*.key')", "/project")).verdict is Verdict.DENY

@@ -47,6 +47,7 @@ deny   deny   git log -L1,1:config/credentials.json
 deny   deny   git diff /dev/null .env
 deny   deny   git archive HEAD
 pass   pass   git archive HEAD src
+deny   deny   git checkout-index -a --prefix=/tmp/out/
 deny   deny   git fast-export --all
 deny   deny   git -c core.editor='cat .env' commit
 deny   deny   git ls-files -z -oi --exclude-standard | xargs -0 cat

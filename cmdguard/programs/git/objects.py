@@ -108,6 +108,14 @@ def archive(repository: Repository) -> Iterator[Effect]:
 
 
 @subcommand
+def checkout_index(repository: Repository) -> Iterator[Effect]:
+    parsed = repository.parsed
+    if parsed.has("elsewhere") and (parsed.operands or parsed.has("-a")):
+        specs = repository.pathspecs(parsed.operands, here=True)
+        yield repository.access(Kind.COPY, repository.selection(repository.tracked(), specs))
+
+
+@subcommand
 def grep(repository: Repository) -> Iterator[Effect]:
     from cmdguard.programs.search.output import Search, dialect_of, patterns_and_paths
 
