@@ -48,6 +48,9 @@ deny   deny   git diff /dev/null .env
 deny   deny   git archive HEAD
 pass   pass   git archive HEAD src
 deny   deny   git checkout-index -a --prefix=/tmp/out/
+deny   deny   git --work-tree=/tmp/out checkout HEAD -- .
+pass   pass   git --work-tree=/tmp/out checkout HEAD -- src
+narrow narrow cd .. && git --git-dir=project/.git --work-tree=/tmp/out log -p
 deny   deny   git fast-export --all
 deny   deny   git -c core.editor='cat .env' commit
 deny   deny   git ls-files -z -oi --exclude-standard | xargs -0 cat

@@ -89,6 +89,8 @@ def restore(repository: Repository) -> Iterator[Effect]:
 
 def _discard(repository: Repository, specs: Pathspecs, source: str = "") -> Effect:
     """Files are set back to a revision or, without one, to the index."""
+    if repository.work_tree not in ("", repository.top):
+        return repository.access(Kind.COPY, repository.selection(repository.tracked(), specs))
     changed = repository.unstaged() + (repository.staged(source) if source else [])
     return repository.access(Kind.EDIT, Selection(_present(repository, changed), specs.select))
 

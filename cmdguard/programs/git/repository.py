@@ -68,14 +68,23 @@ class Repository:
     @cached_property
     def top(self) -> str:
         files = self.call.files
-        for option, variable in (("--work-tree", "GIT_WORK_TREE"), ("--git-dir", "GIT_DIR")):
-            given = self.parsed.value(option) or self.call.variable(variable)
-            if given and is_known(given):
-                return files.resolve(given, self.cwd).removesuffix("/.git")
+        if (store := self._place("--git-dir", "GIT_DIR")).endswith("/.git"):
+            return os.path.dirname(store)
+        if store:
+            return self.work_tree or store
         folder = self.cwd
         while folder != "/" and not files.entry(join(folder, ".git")):
             folder = os.path.dirname(folder)
         return self.cwd if folder == "/" else folder
+
+    @property
+    def work_tree(self) -> str:
+        """Where files are checked out, if the caller says."""
+        return self._place("--work-tree", "GIT_WORK_TREE")
+
+    def _place(self, option: str, variable: str) -> str:
+        given = self.parsed.value(option) or self.call.variable(variable)
+        return self.call.files.resolve(given, self.cwd) if given and is_known(given) else ""
 
     @cached_property
     def scope(self) -> str:
