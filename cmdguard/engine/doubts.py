@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from cmdguard.model.findings import Finding, Verdict
+from cmdguard.model.source import NOWHERE, Span
 from cmdguard.model.trace import Doubt
 from cmdguard.model.values import printable
 
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from cmdguard.engine.case import Case
+    from cmdguard.engine.reach import Hit
     from cmdguard.model.trace import Gap
+
+_SIMPLIFY = "Correct it, or split it into simpler commands."
 
 
 def findings(case: Case) -> Iterator[Finding]:
@@ -33,22 +37,33 @@ def findings(case: Case) -> Iterator[Finding]:
             yield Finding(setting.verdict, "dynamic", summary, gap.span, setting.rule, remedy)
 
 
+def not_checked(cause: str, span: Span = NOWHERE) -> Finding:
+    summary = f"the command has {printable(cause)}, so it was not checked in full"
+    return Finding(Verdict.ASK, "cut-short", summary, span, remedy=_SIMPLIFY)
+
+
 def _unanalysed(gap: Gap, case: Case) -> Iterator[Finding]:
     cut_short = gap.doubt is Doubt.CUT_SHORT
-    cause = f"the command has {printable(gap.cause)}"
-    remedy = "Correct it, or split it into simpler commands." if cut_short else ""
-    for word in case.files.notable(_words(gap.text, case.policy.home), gap.cwd):
-        for path in (case.files.resolve(word, gap.cwd, follow=link) for link in (False, True)):
-            found = case.policy.protection(path, folder=case.files.is_folder(path))
-            if found and found.secret and ("/" in word or not case.files.is_folder(path)):
-                summary = (
-                    f"{cause + ', and' if cut_short else 'the command'} names {case.quoted(path)}"
-                )
-                yield Finding(found.verdict, "named", summary, gap.span, found.rule, remedy, path)
-                return
-    if cut_short:
-        summary = f"{cause}, so it was not checked in full"
-        yield Finding(Verdict.ASK, "cut-short", summary, gap.span, remedy=remedy)
+    if hit := _first_secret_named(gap, case):
+        path, found = hit
+        besides = f"has {printable(gap.cause)}, and " if cut_short else ""
+        summary = f"the command {besides}names {case.quoted(path)}"
+        remedy = _SIMPLIFY if cut_short else ""
+        yield Finding(found.verdict, "named", summary, gap.span, found.rule, remedy, path)
+    elif cut_short:
+        yield not_checked(gap.cause, gap.span)
+
+
+def _first_secret_named(gap: Gap, case: Case) -> Hit | None:
+    """A folder counts only if written with a slash: `secrets` is also a word."""
+    files = case.files
+    for word in files.notable(_words(gap.text, case.policy.home), gap.cwd):
+        for path in (files.resolve(word, gap.cwd, follow=False), files.resolve(word, gap.cwd)):
+            is_folder = files.is_folder(path)
+            found = case.policy.protection(path, folder=is_folder)
+            if found and found.secret and ("/" in word or not is_folder):
+                return path, found
+    return None
 
 
 def _words(text: str, home: str) -> list[str]:

@@ -28,7 +28,10 @@ def judge(request: Request, setup: Setup, policy: Policy, files: Files) -> Judge
         with Deadline() as files.deadline:
             case, findings = _analyse(Case(request, Trace(files), policy, files, setup, barren))
         files.deadline = Deadline(float("inf"))  # what is left must be done, and is quick
-        findings += doubts.findings(case)
+        try:
+            findings.extend(doubts.findings(case))
+        except Exception as error:
+            findings.append(doubts.not_checked(cause_of(error)))
         findings.sort(key=lambda finding: (-finding.verdict, finding.code == "search"))
         verdict = findings[0].verdict if findings else Verdict.PASS
         return case, Judgement(verdict, findings, case.trace.accesses)

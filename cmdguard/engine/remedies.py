@@ -28,7 +28,7 @@ def completed(judgement: Judgement, case: Case, judge: Callable[[Request], Judge
 
             if narrowed := rewrite(case, stopping, judge):
                 return judgement.replace(rewrite=narrowed)
-        steps = [first.remedy, _exemption(first, case), offer(case, first)]
+        steps = [first.remedy, offer(case, first), _exemption(first, case)]
     except Exception:
         return judgement  # the verdict stands without advice
     return judgement.replace(
@@ -41,9 +41,9 @@ def _exemption(finding: Finding, case: Case) -> str:
         return ""
     path = finding.path if is_known(finding.path) else finding.path.rpartition("/")[2]
     if not is_known(path) or not path.isprintable():
-        return "If the task needs it, ask the user."
+        return "If the task needs the file itself, ask the user."
     short = case.short(path) if path.startswith("/") else path
     name = path if short.startswith(("~", "-")) else short
     session = ["--session", case.setup.session] if case.setup.session else []
     command = shlex.join([*own_command(case.setup.environ), "exempt", name, *session])
-    return f"Do not try another way. If the task needs it, ask the user to approve: {command}"
+    return f"If the task needs the file itself, ask the user to approve: {command}"

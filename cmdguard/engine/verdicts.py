@@ -67,13 +67,15 @@ def _about(access: Access, case: Case) -> Iterator[Finding]:
     elif access.tree or (entry == FOLDER and access.kind is Kind.GIVE):
         yield from _by_folder_name(access, names, case)
     if not is_known(names[-1].rpartition("/")[2]) and access.kind is not Kind.GIVE:
-        setting = case.policy.settings.unknown_path
-        if setting.verdict > Verdict.PASS:
-            summary = f"cannot tell which file `{printable(access.program)}` would reach"
-            remedy = "Spell out the path."
-            yield Finding(
-                setting.verdict, "unknown-path", summary, access.span, setting.rule, remedy
-            )
+        yield from _about_unknown(access, case)
+
+
+def _about_unknown(access: Access, case: Case) -> Iterator[Finding]:
+    setting = case.policy.settings.unknown_path
+    if setting.verdict > Verdict.PASS and access.kind in READING:
+        summary = f"cannot tell which file `{printable(access.program)}` would read"
+        remedy = "Spell out the path."
+        yield Finding(setting.verdict, "unknown-path", summary, access.span, setting.rule, remedy)
 
 
 def _protection(path: str, access: Access, case: Case, folder: bool = False) -> Protection | None:
@@ -102,19 +104,15 @@ def _by_folder_name(access: Access, names: list[str], case: Case) -> Iterator[Fi
         if found and (finding := _finding(access, (name, found), case, in_tree=False)):
             yield finding
             return
-        if (
-            name != names[-1]
-            and access.tree
-            and case.files.is_folder(name)
-            and UNKNOWN in access.path
-        ):
-            yield from _guessed_tree(access, access.tree, name, case)
+        if access.tree and _is_likely_folder(name, access, case):
+            yield from _in_tree(access.replace(narrower=None), access.tree, name, case)
 
 
-def _guessed_tree(access: Access, tree: Tree, root: str, case: Case) -> Iterator[Finding]:
-    """`tar c "$X/services"`, but not `tar c "$X/"`, whose known part says nothing."""
-    if access.path.rpartition(UNKNOWN)[2].strip("./") and root.count("/") > 1:
-        yield from _in_tree(access.replace(narrower=None), tree, root, case)
+def _is_likely_folder(guess: str, access: Access, case: Case) -> bool:
+    """For `tar c "$X/services"`, but not for `tar c "$X/"`, whose known part says nothing."""
+    _, unknown, known = access.path.rpartition(UNKNOWN)
+    in_project = is_within(guess, case.policy.root)
+    return bool(unknown and known.strip("./")) and in_project and case.files.is_folder(guess)
 
 
 def _in_tree(access: Access, tree: Tree, root: str, case: Case) -> Iterator[Finding]:

@@ -65,7 +65,7 @@ def judged(sample, subject, path, tool=Tool.BASH):
 def offered(sample, subject, path=INSTALLED, tool=Tool.BASH):
     judgement = judged(sample, subject, path, tool)
     assert judgement.verdict is Verdict.DENY
-    return refusal(judgement).partition(", use: ")[2]
+    return refusal(judgement).partition(", use: ")[2].partition("\nIf the task needs")[0]
 
 
 def assert_works(sample, offer, path):
