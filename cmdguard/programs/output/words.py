@@ -1,4 +1,4 @@
-"""Programs that print text made from their arguments alone: seq, date, yes and expr."""
+"""Programs that print text made from their arguments and environment: seq, date, envsubst."""
 
 from __future__ import annotations
 
@@ -9,9 +9,12 @@ from cmdguard.programs.output.streams import unknown_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from cmdguard.programs.effects import Call
     from cmdguard.programs.options import Parsed
 
+_VARIABLE = r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})"
 _LONGEST_SEQUENCE = 200  # a loop over more would only repeat itself
 
 
@@ -21,6 +24,21 @@ def derived(call: Call, _parsed: Parsed, _given: Stream) -> Stream:
 
 def yes(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
     return Stream((" ".join(parsed.operands) or "y") + "\n", exact=False)
+
+
+def any_operand(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    return Stream.of_lines(parsed.operands, exact=False)
+
+
+def envsubst(call: Call, parsed: Parsed) -> Iterator[Stream]:
+    """A handler, since a loaded secret can reach the terminal here without being in the input."""
+    listed = re.findall(r"\w+", " ".join(parsed.operands))
+
+    def value(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        return call.variable(name) if name in listed or not listed else found[0]
+
+    yield Stream(re.sub(_VARIABLE, value, call.stdin.text), call.stdin.exact)
 
 
 def date(_call: Call, parsed: Parsed, _given: Stream) -> Stream:

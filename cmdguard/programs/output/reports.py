@@ -1,0 +1,92 @@
+"""Reports whose lines hold a file's name among unknown columns: du, stat, wc, file, checksums."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from cmdguard.model.files import join
+from cmdguard.model.values import UNKNOWN, UNKNOWN_OUTPUT, Stream, blurred
+from cmdguard.programs.roles import STANDARD_INPUT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cmdguard.programs.effects import Call
+    from cmdguard.programs.options import Parsed
+
+_MOST_NAMES = 200  # of ordinary files in a tree
+_STAT_FIELD = r"%[-#0-9.+ ']*[HLS]?(.)"
+
+
+def wc(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    paths = parsed.playing("read")
+    columns = sum(map(parsed.has, ("-c", "-l", "-L", "-m", "-w"))) or 3
+    counts = " ".join([UNKNOWN] * columns)
+    names = [*paths, *["total"] * (len(paths) > 1)]
+    return Stream.of_lines([f"{counts} {name}" for name in names] or [counts])
+
+
+def checksums(_call: Call, parsed: Parsed, given: Stream) -> Stream:
+    digest = blurred(given.text)
+    paths = parsed.playing("input") or STANDARD_INPUT[:1]
+    return Stream.of_lines([f"{digest}  {path}" for path in paths])
+
+
+def file(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    if parsed.has("-b"):
+        return UNKNOWN_OUTPUT
+    return Stream.of_lines([f"{path}: {UNKNOWN}" for path in parsed.playing("use")])
+
+
+def stat(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    """On macOS the layout follows `-f`, and the name is `%N`."""
+    layout, paths = parsed.value("-c"), parsed.operands
+    if parsed.has("-f") and paths and "%" in paths[0]:
+        layout, paths = paths[0], paths[1:]
+    if layout is None:
+        return Stream.of_lines([f"  File: {path}\n{UNKNOWN}" for path in paths], exact=False)
+    template = layout.removesuffix("\\n").replace("\\t", "\t")
+    return Stream.of_lines([_filled(template, path) for path in paths])
+
+
+def _filled(template: str, path: str) -> str:
+    return re.sub(_STAT_FIELD, lambda field: path if field[1] in "nN" else UNKNOWN, template)
+
+
+def du(call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    paths: list[str] = [*parsed.playing("list")] or ["."]
+    if parsed.has("-a"):
+        paths += [name for path in paths for name in _under(call, path)]
+    elif not parsed.has("-s"):
+        paths.append(UNKNOWN)
+    return Stream.of_lines([f"{UNKNOWN}\t{path}" for path in paths], exact=False)
+
+
+def tree(call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    """Only without its drawing are the lines names."""
+    if not parsed.has("-i") or parsed.has("-d"):
+        return UNKNOWN_OUTPUT
+    roots = parsed.operands or (".",)
+    paths = [
+        path if parsed.has("-f") else os.path.basename(path)
+        for root in roots
+        for path in _under(call, root)
+        if parsed.has("-a") or "/." not in path.removeprefix(root.rstrip("/"))
+    ]
+    return Stream.of_lines([*roots, *paths, UNKNOWN], exact=False)
+
+
+def _under(call: Call, path: str) -> Iterator[str]:
+    """The first names in a tree and all that a rule may cover, then an unknown for the rest."""
+    files, room = call.files, _MOST_NAMES
+    if not files.is_folder(path, call.cwd):
+        return
+    root = files.resolve(path, call.cwd)
+    walk = files.walk(root, lambda folder: files.guarded.may_hold_secrets(join(root, folder)))
+    for prefix, folder, listing in walk:
+        room -= len(listing)
+        names = listing if room >= 0 else files.guarded.suspects(folder, listing)
+        yield from [join(path, prefix + name) for name in names]
+    yield join(path, UNKNOWN)
