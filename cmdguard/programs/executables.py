@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call, Effect
 
 _INSTALLED = ("/bin", "/sbin", "/.bin", "/shims", "/gnubin")
-_SYSTEM = ("/bin/", "/usr/bin/")
+SYSTEM = ("/bin/", "/usr/bin/")
 _PROJECT_OWN = ("bin", "./bin")
 
 
@@ -22,7 +22,7 @@ def run_file(call: Call, *, has_record: bool) -> list[Effect]:
     if has_record and folder.endswith(_INSTALLED) and folder not in _PROJECT_OWN:
         return []
     real = call.files.resolve(path, call.cwd)
-    if not folder.endswith(_INSTALLED) and real.startswith(_SYSTEM) and real != path:
+    if not folder.endswith(_INSTALLED) and real.startswith(SYSTEM) and real != path:
         return [Run([path.derive(real), *arguments])]  # a link that renames a program
     text = call.files.read(path, call.cwd)
     if text == SECRET:

@@ -9,6 +9,7 @@ from cmdguard.model.files import FOLDER, LINK, join
 from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT
 from cmdguard.programs.effects import MakeFile, MakeFolder, MakeLink
 from cmdguard.programs.excludes import reach
+from cmdguard.programs.executables import SYSTEM
 from cmdguard.programs.roles import KINDS, STANDARD_INPUT
 
 TYPE_CHECKING = False
@@ -127,7 +128,14 @@ class _Copier:
         else:
             yield call.access(self._writing, name)
             if self._replaces(name):
-                yield MakeFile(name, UNKNOWN if downloads else self._text(source))
+                yield MakeFile(name, UNKNOWN) if downloads else self._twin(name, source)
+
+    def _twin(self, name: Arg, source: Arg) -> Effect:
+        """The copy of an installed program runs as the original does."""
+        call = self._call
+        if source.startswith(SYSTEM) and not call.files.exists(name, call.cwd):
+            return MakeLink(name, source)
+        return MakeFile(name, self._text(source))
 
     def _new_name(self, source: Arg, folder: bool) -> Arg:
         target, places = self._target, self._behaviour.places
