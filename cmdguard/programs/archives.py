@@ -23,7 +23,7 @@ def pack(call: Call, parsed: Parsed) -> Iterator[Effect]:
     yield from inner_commands(call, parsed)
     walk = BLANK.behaviour.replace(follows_links=parsed.has("-h"))
     for inner, member, so_far in _members(call, parsed):
-        if tree := reach(call, so_far, walk, member):
+        if tree := reach(call, _with_ignored(inner, member, so_far), walk, member):
             recursing = None if parsed.has("--no-recursion") else tree
             yield inner.access(Kind.COPY, member, tree=recursing)
             if parsed.has("--remove-files"):
@@ -51,6 +51,21 @@ def unzip(call: Call, parsed: Parsed) -> Iterator[Effect]:
             yield call.access(Kind.CREATE if parsed.has("-n") else Kind.WRITE, path)
 
 
+def _with_ignored(call: Call, folder: Arg, exclusions: Parsed) -> Parsed:
+    """Adds the folder's `.gitignore`, of which tar honours only the patterns without a slash."""
+    listing = folder.derive(join(folder, ".gitignore"))
+    if not (exclusions.has("--exclude-vcs-ignores") and call.files.exists(listing, call.cwd)):
+        return exclusions
+    from glob import escape
+
+    widened, top = Parsed(), escape(folder.rstrip("/"))
+    widened.roles += exclusions.roles
+    for line in map(str.strip, names_in(call, listing)):
+        if line and "/" not in line and not line.startswith("#"):
+            widened.roles += [("exclude", folder.derive(top + gap + line)) for gap in ("/", "/*/")]
+    return widened
+
+
 def _members(call: Call, parsed: Parsed) -> Iterator[tuple[Call, Arg, Parsed]]:
     """Each name, with the folder that `-C` has led to and the exclusions given before it."""
     words = [
@@ -60,6 +75,8 @@ def _members(call: Call, parsed: Parsed) -> Iterator[tuple[Call, Arg, Parsed]]:
     words += [(place, "", operand) for place, operand in enumerate(parsed.operands)]
     inner, so_far = call, Parsed()
     for _, name, value in sorted(words, key=lambda word: word[0]):
+        if name == "--exclude-vcs-ignores":
+            so_far.add(name)
         if value is None:
             continue
         if name == "-C":

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed
 
-_OPEN_BITS = 0o027  # anything for others, or writing for the group
+_OPEN_BITS = 0o026  # reading or writing for others, or writing for the group
 
 
 def tee(call: Call, parsed: Parsed) -> Iterator[Effect]:

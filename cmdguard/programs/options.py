@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cmdguard.model.record import Record
+from cmdguard.model.values import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -147,9 +148,7 @@ class Parser:
         if attached is not None:
             parsed.add(option.name, attached, option.slots[0].role if option.slots else "give")
         for slot in option.slots[attached is not None :]:
-            while self._pending and not slot.optional:
-                if slot.repeats and slot.role in _PATTERNS and self._pending[-1].startswith("-"):
-                    break
+            while self._pending and _fits(slot, self._pending[-1]):
                 value = self._pending.pop()
                 if slot.repeats and value == ";":
                     break
@@ -160,6 +159,14 @@ class Parser:
             parsed.add(option.name)
         if option.name in grammar.stops:
             self._ended = True
+
+
+def _fits(slot: Slot, word: str) -> bool:
+    """Whether an option takes the next word for this slot."""
+    if slot.role == "count":
+        return not word.strip("0123456789" + UNKNOWN)
+    ends_row = slot.repeats and slot.role in _PATTERNS and word.startswith("-")
+    return not (slot.optional or ends_row)
 
 
 def _long_option(grammar: Grammar, name: str) -> Option:

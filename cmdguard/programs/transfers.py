@@ -73,17 +73,29 @@ class _Extras(Tree):
 
 def transfer(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterator[Effect]:
     sources = [(KINDS[role], path) for role, path in parsed.roles if role in ("copy", "move")]
-    copier = _Copier(call, parsed, behaviour, len(sources))
+    target = parsed.playing("destination", "into")[-1]
+    hosts = [path for _, path in sources if behaviour.remote and _has_host(path)]
+    if hosts and not _has_host(sources[0][1]) and not _has_host(target):
+        # An upload, followed by the value of an option that the record lacks.
+        target, sources = hosts[0], [(kind, path) for kind, path in sources if path not in hosts]
+    copier = _Copier(call, parsed, behaviour, target, len(sources))
     for kind, source in sources:
         yield from copier.bring(kind, source)
 
 
+def _has_host(path: str) -> bool:
+    host, colon, _ = path.partition(":")
+    return bool(colon) and "/" not in host
+
+
 class _Copier:
-    def __init__(self, call: Call, parsed: Parsed, behaviour: Behaviour, count: int) -> None:
+    def __init__(
+        self, call: Call, parsed: Parsed, behaviour: Behaviour, target: Arg, count: int
+    ) -> None:
         self._call, self._parsed, self._behaviour = call, parsed, behaviour
         self._writing = Kind.WRITE if behaviour.overwrites else Kind.CREATE
         self._texts_left = _TEXTS_CARRIED
-        self._target, self._uploads = self._located(parsed.playing("destination", "into")[-1])
+        self._target, self._uploads = self._located(target)
         self._into_folder = (
             bool(parsed.playing("into"))
             or count > 1
@@ -93,9 +105,9 @@ class _Copier:
 
     def _located(self, path: Arg) -> tuple[Arg, bool]:
         """The path without its host, and whether it had one."""
-        host, colon, rest = path.partition(":")
-        if not (self._behaviour.remote and colon and "/" not in host):
+        if not (self._behaviour.remote and _has_host(path)):
             return path, False
+        rest = path.partition(":")[2]
         return path.derive(rest[2:].partition("/")[2] if rest.startswith("//") else rest), True
 
     def bring(self, kind: Kind, typed: Arg) -> Iterator[Effect]:
