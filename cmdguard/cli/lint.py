@@ -1,0 +1,156 @@
+"""`cmdguard lint`: judge the calls in logs, histories and scripts."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from datetime import datetime
+
+import click
+
+from cmdguard.cli.options import current_setup, policy_options
+from cmdguard.cli.reports import json_lines, sarif, text
+from cmdguard.cli.terminal import printable, say
+from cmdguard.engine import Setup, Verdict
+from cmdguard.logs import sources
+from cmdguard.logs.baseline import Baseline, BaselineError
+from cmdguard.logs.linter import Linter
+from cmdguard.logs.places import Places, lasting
+from cmdguard.logs.sources import IsProtected, LogFile
+from cmdguard.logs.tally import Tally
+from cmdguard.logs.workers import cores
+
+_REPORTS = {"text": text.report, "json": json_lines.report, "sarif": sarif.report}
+_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
+_PROGRESS_EVERY = 0.25  # seconds
+
+
+def _moment(context: click.Context, option: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    if age := re.fullmatch(r"(\d{1,6}) *([hdw])", value):
+        return time.time() - int(age[1]) * _SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(value).timestamp()
+    except (ValueError, OverflowError):
+        forms = "2026-12-31, 2026-12-31T14:00, 12h, 30d or 2w"
+        raise click.BadParameter(f"write it like {forms}.") from None
+
+
+@click.command("lint")
+@click.argument(
+    "paths", nargs=-1, metavar="[PATH]...", type=click.Path(exists=True, allow_dash=True)
+)
+@click.option("--all", "everywhere", is_flag=True, help="Take every project's agent logs.")
+@click.option("--format", type=click.Choice(list(_REPORTS)), default="text", show_default=True)
+@click.option("--since", metavar="WHEN", callback=_moment, help="A date, or an age such as 30d.")
+@click.option("--baseline", metavar="FILE", help="Leave out the findings that FILE has.")
+@click.option("--update-baseline", is_flag=True, help="Add the findings to that file, and exit 0.")
+@policy_options
+@click.option("--compare", is_flag=True, help="Show only the verdicts that --config changes.")
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1), help="Processes to use.  [default: all cores]"
+)
+def command(
+    paths: Sequence[str],
+    everywhere: bool,
+    format: str,
+    since: float | None,
+    baseline: str | None,
+    update_baseline: bool,
+    config: str | None,
+    no_defaults: bool,
+    compare: bool,
+    jobs: int | None,
+) -> int:
+    """Judge the calls in agent logs, shell histories and scripts.
+
+    PATH is a file, a folder or `-`. With none, this project's agent logs are found. The exit
+    status is 0 with no finding, 1 for ask, 2 for deny and 3 for an error.
+    """
+    if paths and everywhere:
+        raise click.UsageError("--all and PATH exclude each other.")
+    if compare and not (config or no_defaults):
+        raise click.UsageError("--compare needs a policy to compare with: --config FILE.")
+    if update_baseline and not baseline:
+        raise click.UsageError("--update-baseline needs --baseline FILE.")
+    plain = Setup(lasting(os.environ))
+    setup = current_setup(config, no_defaults).replace(environ=plain.environ)
+    views = [Places(setup), Places(plain)]  # no option makes it right to open a secret
+    for problem in views[0].here().policy.problems:
+        raise click.ClickException(f"the policy is broken, at {problem}")
+
+    def is_protected(path: str) -> bool:
+        return any(view.protects(path) for view in views)
+
+    accepted = _baseline(baseline, update_baseline, is_protected) if baseline else None
+    progress = _Progress()
+    before = plain if compare else None
+    linter = Linter(setup, is_protected, before, since, accepted, jobs or cores(), progress.show)
+    if paths:
+        logs: Iterable[LogFile] = sources.files_in(dict.fromkeys(paths), linter.cannot_open)
+    else:
+        logs = _found("" if everywhere else views[0].here().policy.root, is_protected)
+    with closing(linter.run(logs)) as calls, closing(progress):
+        for part in _REPORTS[format](calls, linter.tally):
+            progress.close()
+            say(part)
+    return _finish(linter.tally, accepted if update_baseline else None, is_text=format == "text")
+
+
+def _baseline(path: str, updating: bool, is_protected: IsProtected) -> Baseline:
+    if is_protected(path):
+        raise click.ClickException(f"{path} is protected, so it cannot be the baseline.")
+    try:
+        return Baseline(path, updating=updating)
+    except BaselineError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _found(root: str, is_protected: IsProtected) -> list[LogFile]:
+    """The agents' logs of one project, or without a root of all."""
+    logs = sources.agent_logs(os.environ)
+    chosen = [log for log in logs if not root or sources.is_of_project(log, root, is_protected)]
+    if not chosen:
+        whose = f" with calls in {root}" if root else ""
+        cure = "Use --all for other projects, or name a file." if logs else "Name a file or folder."
+        raise click.ClickException(
+            f"found no log of Claude Code, Codex or Gemini CLI{whose}. {cure}"
+        )
+    return chosen
+
+
+def _finish(tally: Tally, to_save: Baseline | None, *, is_text: bool) -> int:
+    if not is_text:  # the report itself is not for a person's eyes
+        for notice in tally.errors.first:
+            say(f"cmdguard: {printable(str(notice))}", err=True)
+    if tally.errors.count:
+        return 3
+    if to_save:
+        added = text.plural(to_save.save(), "finding")
+        say(f"Added {added} to {printable(to_save.path)}.", err=True)
+        return 0
+    return max([Verdict.PASS, *tally.verdicts]) - Verdict.PASS
+
+
+class _Progress:
+    """One line on standard error, if that is a terminal and the run takes a while."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _PROGRESS_EVERY if sys.stderr.isatty() else float("inf")
+        self._is_shown = False
+
+    def show(self, tally: Tally) -> None:
+        if time.monotonic() > self._due:
+            self._due, self._is_shown = time.monotonic() + _PROGRESS_EVERY, True
+            counts = f"{tally.calls:,} calls, log {tally.logs + 1:,}"
+            click.echo(f"\r\x1b[KLinting: {counts}", nl=False, err=True)
+
+    def close(self) -> None:
+        if self._is_shown:
+            self._is_shown = False
+            click.echo("\r\x1b[K", nl=False, err=True)

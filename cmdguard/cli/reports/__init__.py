@@ -1,0 +1,1 @@
+"""What `lint` and `test` found, as text, JSON, SARIF and JUnit XML."""

@@ -1,0 +1,46 @@
+"""`test` for a person: each failure with the rule that decided, then the totals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cmdguard.cli.reports.text import plural
+from cmdguard.cli.terminal import paint, printable
+from cmdguard.engine.explain import citation, sentence
+from cmdguard.expectations.runner import Check, Run
+from cmdguard.model.findings import Tool, Verdict
+
+_FINDINGS_SHOWN = 3
+
+
+def report(run: Run, *, coverage: bool) -> Iterator[str]:
+    failed = [check for check in run.checks if not check.holds]
+    for check in failed:
+        place = printable(f"{check.file}:{check.expected.line} [{check.table.name}]")
+        yield f"{paint('FAIL', 'red', bold=True)} {place} {title(check)}"
+        yield from (f"    {line}" for line in (difference(check), *reasons(check)))
+        yield ""
+    if coverage:
+        unreached = run.unreached()
+        reached = len(run.rules) - len(unreached)
+        yield f"The tests reach {reached:,} of the project's {plural(len(run.rules), 'rule')}."
+        yield from (f"    Not reached: {citation(rule)}" for rule in unreached)
+    yield f"{len(run.checks) - len(failed):,} passed, {len(failed):,} failed."
+
+
+def title(check: Check) -> str:
+    _, _, tool, subject = check.expected
+    return printable(subject if tool is Tool.BASH else f"{tool.value}: {subject}")
+
+
+def difference(check: Check) -> str:
+    return f"expected {check.expected.verdict!s}, got {check.judgement.verdict!s}"
+
+
+def reasons(check: Check) -> list[str]:
+    verdict, findings = check.judgement.verdict, check.judgement.findings
+    deciding = dict.fromkeys(sentence(each) for each in findings if each.verdict is verdict)
+    told = [printable(each) for each in deciding][:_FINDINGS_SHOWN]
+    if verdict is Verdict.PASS and check.expected.verdict > Verdict.PASS:
+        told = ["No rule objects. Globs, searches and scripts see only the table's `files`."]
+    return told or ["No rule allows every part of it."]

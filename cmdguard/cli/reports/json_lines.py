@@ -1,0 +1,83 @@
+"""`lint` for programs: one object on each line, whose `type` tells its keys."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+
+from cmdguard.logs.hits import Hit
+from cmdguard.logs.tally import Tally
+
+
+def report(calls: Iterable[Sequence[Hit]], tally: Tally) -> Iterator[str]:
+    return map(json.dumps, _objects(calls, tally))
+
+
+def details(hit: Hit) -> dict[str, object]:
+    """All but the finding's place, which SARIF has its own words for."""
+    rule = hit.rule
+    return {
+        "time": _iso(hit.time),
+        "agent": hit.agent or None,
+        "outcome": hit.outcome,
+        "verdict": str(hit.verdict),
+        **({} if hit.before is None else {"before": str(hit.before)}),
+        "tool": hit.tool.value,
+        "command": hit.excerpt,
+        "path": hit.path or None,
+        "reach": hit.reach,
+        "rule": rule
+        and {"text": rule.text, "layer": rule.layer, "file": rule.file, "line": rule.line},
+    }
+
+
+def files(tally: Tally) -> Iterator[dict[str, object]]:
+    for path, each in tally.exposures():
+        yield {
+            "path": path,
+            "read": each.read,
+            "changed": each.changed,
+            "may_have_touched": each.maybe,
+            "stopped": each.stopped,
+            "unknown": each.unknown,
+            "first": _iso(each.first),
+            "last": _iso(each.last),
+        }
+
+
+def totals(tally: Tally) -> dict[str, object]:
+    return {
+        "logs": tally.logs,
+        "calls": tally.calls,
+        "verdicts": {str(verdict): count for verdict, count in sorted(tally.verdicts.items())},
+        "earlier": tally.earlier,
+        "in_baseline": tally.accepted,
+        "open_calls": tally.open_calls,
+        "bad_rows": tally.bad_rows.count,
+        "skipped": tally.skipped.count,
+        "errors": tally.errors.count,
+    }
+
+
+def _objects(calls: Iterable[Sequence[Hit]], tally: Tally) -> Iterator[dict[str, object]]:
+    for hit in (hit for hits in calls for hit in hits):
+        yield {
+            "type": "finding",
+            "log": hit.log,
+            "line": hit.line,
+            "code": hit.code,
+            "summary": hit.summary,
+            **details(hit),
+            "fingerprint": hit.fingerprint,
+        }
+    kinds = {"bad-row": tally.bad_rows, "skipped": tally.skipped, "error": tally.errors}
+    for kind, notices in kinds.items():
+        for log, message, line in notices.first:
+            yield {"type": kind, "log": log or None, "line": line or None, "message": message}
+    yield from ({"type": "file", **each} for each in files(tally))
+    yield {"type": "summary", **totals(tally)}
+
+
+def _iso(time: float | None) -> str | None:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%SZ}" if time else None

@@ -1,0 +1,80 @@
+"""`lint` as SARIF 2.1.0. The results come first, so that none has to be kept."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import quote
+
+from cmdguard import __version__
+from cmdguard.cli.reports.json_lines import details, files, totals
+from cmdguard.cli.reports.text import sentence
+from cmdguard.logs.hits import Hit
+from cmdguard.logs.tally import Notice, Tally
+from cmdguard.model.files import is_within
+from cmdguard.model.findings import Verdict
+from cmdguard.model.values import printable
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_LEVELS = {Verdict.DENY: "error", Verdict.ASK: "warning"}
+
+
+def report(calls: Iterable[Sequence[Hit]], tally: Tally) -> Iterator[str]:
+    yield f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [{{"results": ['
+    codes: set[str] = set()
+    for hit in (hit for hits in calls for hit in hits):
+        yield ("," if codes else " ") + json.dumps(_result(hit))
+        codes.add(hit.code)
+    notifications = [
+        *(_notification(each, "warning") for each in tally.bad_rows.first + tally.skipped.first),
+        *(_notification(each, "error") for each in tally.errors.first),
+    ]
+    rules = [{"id": code} for code in sorted(codes)]
+    rest = {
+        "tool": {"driver": {"name": "cmdguard", "version": __version__, "rules": rules}},
+        "invocations": [
+            {
+                "executionSuccessful": not tally.errors.count,
+                "toolExecutionNotifications": notifications,
+            }
+        ],
+        "properties": {"summary": totals(tally), "files": list(files(tally))},
+    }
+    yield f"], {json.dumps(rest)[1:]}]}}"
+
+
+def _result(hit: Hit) -> dict[str, object]:
+    change = "" if hit.before is None else f" Verdict: {hit.before!s} -> {hit.verdict!s}."
+    return {
+        "ruleId": hit.code,
+        "level": _LEVELS.get(hit.verdict, "note"),
+        "message": _message(f"{sentence(hit)} Outcome: {hit.outcome}.{change}"),
+        "locations": [_location(hit.log, hit.line)],
+        "partialFingerprints": {"cmdguard/v1": hit.fingerprint},
+        "properties": details(hit),
+    }
+
+
+def _notification(notice: Notice, level: str) -> dict[str, object]:
+    locations = [_location(notice.log, notice.line)] if notice.log else []
+    return {"level": level, "message": _message(str(notice)), "locations": locations}
+
+
+def _message(text: str) -> dict[str, str]:
+    """In a message, square brackets would make a link and braces a placeholder."""
+    plain = re.sub(r"[\[\]\\]", r"\\\g<0>", printable(text))
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", plain)}
+
+
+def _location(log: str, line: int) -> dict[str, object]:
+    path = os.path.abspath(log)
+    if is_within(path, os.getcwd()):
+        uri = quote(os.fsencode(os.path.relpath(path)))
+    else:
+        uri = "file://" + quote(os.fsencode(path))
+    region = {"region": {"startLine": line}} if line else {}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}

@@ -1,0 +1,76 @@
+"""A project's policy as every checkout of it has it, over a tree that is only imagined."""
+
+from __future__ import annotations
+
+import os
+
+from cmdguard.expectations.reader import Table
+from cmdguard.model.files import Files, is_within, join
+from cmdguard.model.memory import Memory
+from cmdguard.model.setup import Setup
+from cmdguard.policy.layers import Layers, Project
+from cmdguard.policy.load import load_policy
+from cmdguard.policy.policy import Policy
+from cmdguard.policy.projects import is_marked, lineage, present
+
+HOME = "/home/tester"
+_ENVIRON = {"HOME": HOME, "USER": "tester", "PATH": "/usr/local/bin:/usr/bin:/bin"}
+
+
+class Checkout:
+    """The project that holds a folder, or else the one that holds the current directory."""
+
+    def __init__(self, folder: str, setup: Setup) -> None:
+        setup = setup.replace(isolated=True)
+        own = load_policy(folder, setup, Memory())
+        if not is_marked(own.root) and not own.layers.project(own.root).files:
+            own = load_policy(os.getcwd(), setup, Memory())
+        self.root = own.root
+        self.setup = setup.replace(environ=_ENVIRON, project=self.root)
+        self._layers = _Shared(own, self.setup)
+
+    def path(self, name: str) -> str:
+        in_home = name == "~" or name.startswith("~/")
+        return os.path.normpath(HOME + name[1:] if in_home else join(self.root, name))
+
+    def tree(self, table: Table) -> Memory:
+        """Without `files` a table is judged by names alone, as if any file might be there."""
+        tree = Memory()
+        tree.is_partial = table.files is None
+        for name, text in (table.files or {}).items():
+            if name.endswith("/"):
+                tree.add_folder(self.path(name))
+            else:
+                tree.add_file(self.path(name), text)
+        for name, target in table.links.items():
+            tree.add_link(self.path(name), self.path(target) if target[:1] == "~" else target)
+        for folder in (self.root, self.path(table.cwd), HOME, "/tmp"):
+            tree.add_folder(folder)
+        return tree
+
+    def policy(self, folder: str, files: Files) -> Policy:
+        files.guarded = policy = Policy(folder, self.setup, files, self._layers)
+        return policy
+
+
+class _Shared(Layers):
+    """Leaves out what differs between machines: local files, and all outside the repository."""
+
+    def __init__(self, own: Policy, setup: Setup) -> None:
+        vars(self).update(vars(own.layers))
+        self.setup, self.home, self.homes = setup, HOME, {HOME}
+        folders = filter(own.layers.may_read, reversed(lineage(own.root)))
+        self._top = next((each for each in folders if present(join(each, ".git"))), own.root)
+        self._root = own.root
+
+    def may_read(self, folder: str) -> bool:
+        return is_within(folder, self._top)
+
+    def root_of(self, folder: str) -> str:
+        root = super().root_of(folder)
+        return root if is_within(root, self._root) and is_marked(root) else self._root
+
+    def project(self, folder: str) -> Project:
+        files = super().project(folder).files if self.may_read(folder) else ()
+        shared = [file for file in files if file.layer == "project" and self.may_read(file.path)]
+        return Project(folder, shared)

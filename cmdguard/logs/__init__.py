@@ -1,0 +1,1 @@
+"""Reads logs, histories and scripts, and judges the calls in them."""

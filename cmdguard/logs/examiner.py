@@ -1,0 +1,141 @@
+"""Judges one call from a log."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from cmdguard.logs.calls import Call, Outcome
+from cmdguard.logs.hits import Hit, Reach, hit_of, span_in
+from cmdguard.logs.places import Place, Places
+from cmdguard.logs.readers.script import script_path
+from cmdguard.model.access import Access, Kind
+from cmdguard.model.findings import Finding, Judgement, Request, Verdict
+from cmdguard.model.memory import Memory
+from cmdguard.model.setup import Setup
+from cmdguard.model.values import is_known
+
+_GLOB = frozenset("*?[")
+_LIKELY = ".env"  # a pattern that would match it is taken as a sign that it was there
+_WALKERS = ("find", "fd", "git ls-files")
+
+
+@dataclass
+class Result:
+    hits: list[Hit] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)  # faults of the policy that judged it
+    elsewhere: list[str] = field(default_factory=list)  # protected files on another machine
+    is_open: bool = False  # what it reached depends on which files that machine had
+
+    def __bool__(self) -> bool:
+        return bool(self.hits or self.broken or self.elsewhere or self.is_open)
+
+
+class Examiner:
+    """With `before`, the hits are the verdicts that differ from that policy's."""
+
+    def __init__(self, setup: Setup, before: Setup | None, elsewhere: Collection[str] = ()) -> None:
+        self._places = Places(setup, elsewhere)
+        self._before = Places(before, elsewhere) if before else None
+
+    def examine(self, call: Call) -> Result:
+        result = Result()
+        if self._before:
+            for request in call.asked or call.requests:
+                result.hits += self._changes(request, call, self._before, result)
+            return result
+        result.hits = self._hits(call.requests, call, result)
+        if call.asked:  # what the hook's rewrite left out was stopped
+            ran = {(hit.code, hit.path) for hit in result.hits}
+            asked = self._hits(call.asked, call.ended(Outcome.STOPPED), result)
+            result.hits += [hit for hit in asked if (hit.code, hit.path) not in ran]
+        return result
+
+    def _hits(self, requests: Sequence[Request], call: Call, result: Result) -> list[Hit]:
+        hits = []
+        for request in requests:
+            place = self._places.of(request.cwd, call.origin)
+            findings = _findings(request, call, place, result)
+            stopping = (finding for finding in findings if finding.verdict > Verdict.PASS)
+            hits += [hit_of(finding, request, call, place.policy) for finding in stopping]
+        return hits
+
+    def _changes(self, request: Request, call: Call, before: Places, result: Result) -> list[Hit]:
+        place = self._places.of(request.cwd, call.origin)
+        was = _findings(request, call, before.of(request.cwd, call.origin), result)
+        now = _findings(request, call, place, result)
+        old, new = _verdict(was), _verdict(now)
+        if old is new:
+            return []
+        deciding = max(old, new) if max(old, new) > Verdict.PASS else Verdict.ALLOW
+        return [
+            hit_of(finding, request, call, place.policy)._replace(verdict=new, before=old)
+            for finding in (now if new is deciding else was)
+            if finding.verdict is deciding
+        ]
+
+
+class SecondLook:
+    """Finds what a call on another machine reaches, once some of the files there are known."""
+
+    def __init__(self, setup: Setup, before: Setup | None, elsewhere: Collection[str]) -> None:
+        self._by_name = Examiner(setup, before)
+        self._with_files = Examiner(setup, before, sorted(elsewhere))
+
+    def examine(self, call: Call) -> Result:
+        hits = self._with_files.examine(call).hits
+        told = {hit.path for hit in self._by_name.examine(call).hits} if hits else set()
+        return Result(
+            [hit._replace(reach=Reach.MAYBE) for hit in hits if hit.path not in {"", *told}]
+        )
+
+
+def _verdict(findings: Sequence[Finding]) -> Verdict:
+    return max((finding.verdict for finding in findings), default=Verdict.PASS)
+
+
+def _findings(request: Request, call: Call, place: Place, result: Result) -> list[Finding]:
+    judgement = _with_script(place, call).judge(request) if call.script else place.judge(request)
+    result.broken += map(str, place.policy.problems)
+    if place.files.is_partial:
+        result.elsewhere += _files_named(judgement)
+        result.is_open |= any(_depends_on_files(each, place) for each in judgement.accesses)
+    distinct: dict[object, Finding] = {}
+    for finding in judgement.findings:
+        span = span_in(finding, call)
+        starts_script = call.script and not span and finding.code == "command"
+        if finding.code != "broken-policy" and not starts_script:
+            distinct.setdefault((finding.summary, call.verbatim and span and span.line), finding)
+    return list(distinct.values())
+
+
+def _with_script(place: Place, call: Call) -> Place:
+    """The text may have come from a pipe or an archive."""
+    files = Memory(place.files)
+    files.add_file(files.resolve(script_path(call.origin.log), call.requests[0].cwd), call.script)
+    return place._replace(files=files)
+
+
+def _files_named(judgement: Judgement) -> Iterator[str]:
+    for finding in judgement.findings:
+        path, access = finding.path, finding.access
+        is_file = access and not access.elsewhere and finding.code != "guard"
+        if is_file and path and is_known(path) and _GLOB.isdisjoint(path):
+            yield path
+    for access in judgement.accesses:
+        folder, pattern = os.path.split(access.path)
+        if pattern[:1] == "." and not _GLOB.isdisjoint(pattern) and fnmatchcase(_LIKELY, pattern):
+            path = os.path.normpath(os.path.join(access.cwd, folder, _LIKELY))
+            if is_known(path) and _GLOB.isdisjoint(path) and access.kind is not Kind.LIST:
+                yield path
+
+
+def _depends_on_files(access: Access, place: Place) -> bool:
+    if access.kind is Kind.LIST:
+        return access.program in _WALKERS
+    if access.tree or not _GLOB.isdisjoint(access.path):
+        return True
+    path = os.path.normpath(os.path.join(access.cwd, access.path))
+    return access.kind is Kind.GIVE and place.policy.protection(path) is not None
