@@ -24,7 +24,11 @@ def refusal(judgement: Judgement) -> str:
 
 
 def sentence(finding: Finding) -> str:
-    return finding.summary + (f" ({citation(finding.rule)})." if finding.rule else ".")
+    return with_stop(finding.summary + (f" ({citation(finding.rule)})" if finding.rule else ""))
+
+
+def with_stop(text: str) -> str:
+    return text if text.endswith("?") else f"{text}."
 
 
 def citation(rule: Rule) -> str:

@@ -1,4 +1,4 @@
-"""The `keys` or `run` command that does safely what a refused command was after."""
+"""The commands that a refusal quotes: `keys` or `run` to do the job safely, and `exempt`."""
 
 from __future__ import annotations
 
@@ -14,35 +14,48 @@ from cmdguard.model.values import is_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable, Iterator, Mapping
 
     from cmdguard.engine.case import Case
     from cmdguard.model.access import Access
     from cmdguard.model.findings import Finding
+    from cmdguard.model.setup import Setup
 
-_AFTER_VALUES = ("read", "load", "reveal", "give")
+_WANTING_VALUES = ("read", "load", "reveal", "give")
 
 
-def offer(case: Case, finding: Finding) -> str:
-    """A sentence that ends in a command ready to run, or "" if none fits."""
-    if finding.code not in _AFTER_VALUES or not finding.access or finding.access.elsewhere:
-        return ""
+def offers(case: Case, finding: Finding) -> Iterator[tuple[str, str]]:
+    """What a command is good for, and the command, ready to run. The closest comes first."""
+    if finding.code not in _WANTING_VALUES or not finding.access or finding.access.elsewhere:
+        return
     if _format(finding.path, case) not in SETTINGS:
-        return ""
-    own = shlex.join(own_command(case.setup.environ))
-    if command := _as_run(case, finding.access):
-        return f"To run it with those variables and its output masked, use: {own} run {command}"
+        return
+    own = own_command(case.setup.environ)
+    if arguments := _as_run(case, finding.access):
+        yield "To run it with those variables and its output masked", f"{own} run {arguments}"
     keys = f"{own} keys {_spelled(finding.path, case)}"
-    return f"To see which names are set, without their values, use: {keys}"
+    yield "To see which names are set, without their values", keys
 
 
-def own_command(environ: Mapping[str, str]) -> list[str]:
-    """The words that start cmdguard in the agent's shell, whose PATH may not have it."""
+def exempt_command(paths: Iterable[str], cwd: str, root: str, setup: Setup) -> str:
+    """It works both in the agent's folder and at the project's root, where a user would type it."""
+
+    def spelled(path: str) -> str:
+        relative = path.removeprefix(f"{root}/") if cwd == root else path
+        return f"./{relative}" if relative.startswith(("~", "-")) else relative
+
+    session = ["--session", setup.session] if setup.session else []
+    return f"{own_command(setup.environ)} exempt {shlex.join([*map(spelled, paths), *session])}"
+
+
+def own_command(environ: Mapping[str, str]) -> str:
+    """What starts cmdguard in the agent's shell, whose PATH may not have it."""
     for folder in environ.get("PATH", "").split(":"):
         if folder.startswith("/") and os.access(f"{folder}/cmdguard", os.X_OK):
-            return ["cmdguard"]
+            return "cmdguard"
     script = os.path.join(os.path.dirname(sys.executable), "cmdguard")
-    return [script] if os.access(script, os.X_OK) else [sys.executable, "-m", "cmdguard"]
+    words = [script] if os.access(script, os.X_OK) else [sys.executable, "-m", "cmdguard"]
+    return shlex.join(words)
 
 
 def _as_run(case: Case, refused: Access) -> str:
@@ -71,6 +84,7 @@ def _format(path: str, case: Case) -> str:
 
 
 def _spelled(path: str, case: Case) -> str:
+    """The path as a shell word. A `~` for the home folder must stay outside the quotes."""
     short = case.short(path)
     if short.startswith("~/") and not path.endswith(short):
         return "~/" + shlex.quote(short[2:])

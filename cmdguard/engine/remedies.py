@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import shlex
-
-from cmdguard.engine.offers import offer, own_command
-from cmdguard.model.findings import Verdict
+from cmdguard.engine.offers import exempt_command, offers
+from cmdguard.model.findings import Request, Verdict
 from cmdguard.model.values import is_known
 
 TYPE_CHECKING = False
@@ -13,12 +11,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from cmdguard.engine.case import Case
-    from cmdguard.model.findings import Finding, Judgement, Request
+    from cmdguard.model.findings import Finding, Judgement
+
+    Judge = Callable[[Request], Judgement]
 
 _EXEMPTIBLE = {"copy", "delete", "give", "load", "move", "read", "reveal", "search", "write"}
+_FILES_TO_EXEMPT = 5  # a user must be able to see what they approve
 
 
-def completed(judgement: Judgement, case: Case, judge: Callable[[Request], Judgement]) -> Judgement:
+def completed(judgement: Judgement, case: Case, judge: Judge) -> Judgement:
     """`judge` analyses another request, without narrowing it."""
     first, *others = judgement.findings
     stopping = [finding for finding in judgement.findings if finding.verdict > Verdict.PASS]
@@ -28,7 +29,7 @@ def completed(judgement: Judgement, case: Case, judge: Callable[[Request], Judge
 
             if narrowed := rewrite(case, stopping, judge):
                 return judgement.replace(rewrite=narrowed)
-        steps = [first.remedy, offer(case, first), _exemption(first, case)]
+        steps = [first.remedy, _offer(first, case, judge), _exemption(stopping, case)]
     except Exception:
         return judgement  # the verdict stands without advice
     return judgement.replace(
@@ -36,14 +37,34 @@ def completed(judgement: Judgement, case: Case, judge: Callable[[Request], Judge
     )
 
 
-def _exemption(finding: Finding, case: Case) -> str:
-    if finding.code not in _EXEMPTIBLE or not finding.path or "cmdguard trust" in finding.remedy:
+def _offer(finding: Finding, case: Case, judge: Judge) -> str:
+    """The first offer that would not be refused in its turn."""
+    for purpose, command in offers(case, finding):
+        answer = judge(Request(command, case.request.cwd))
+        is_unchecked = any(each.code == "cut-short" for each in answer.findings)
+        if answer.verdict < Verdict.DENY and not is_unchecked:
+            return f"{purpose}, use: {command}"
+    return ""
+
+
+def _exemption(stopping: list[Finding], case: Case) -> str:
+    if not _is_exemptible(stopping[0]):
         return ""
-    path = finding.path if is_known(finding.path) else finding.path.rpartition("/")[2]
-    if not is_known(path) or not path.isprintable():
-        return "If the task needs the file itself, ask the user."
-    short = case.short(path) if path.startswith("/") else path
-    name = path if short.startswith(("~", "-")) else short
-    session = ["--session", case.setup.session] if case.setup.session else []
-    command = shlex.join([*own_command(case.setup.environ), "exempt", name, *session])
-    return f"If the task needs the file itself, ask the user to approve: {command}"
+    targets = dict.fromkeys(_target(each.path) for each in stopping if _is_exemptible(each))
+    paths = [path for path in targets if is_known(path) and path.isprintable()][:_FILES_TO_EXEMPT]
+    need = f"If the task needs {'the files themselves' if paths[1:] else 'the file itself'}"
+    if not paths:
+        return f"{need}, ask the user."
+    cwd = case.files.resolve(case.request.cwd)
+    command = exempt_command(paths, cwd, case.policy.root, case.setup)
+    return f"{need}, ask the user to approve: {command}"
+
+
+def _is_exemptible(finding: Finding) -> bool:
+    only_needs_trust = "cmdguard trust" in finding.remedy
+    return finding.code in _EXEMPTIBLE and bool(finding.path) and not only_needs_trust
+
+
+def _target(path: str) -> str:
+    """A file in an unknown folder is exempted by its name."""
+    return path if is_known(path) else path.rpartition("/")[2]

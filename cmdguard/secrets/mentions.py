@@ -119,16 +119,13 @@ def _protected(policy: Policy, path: str) -> tuple[str, Protection] | None:
 
 
 def _explained(guard: Guard, cwd: str, importer: str, path: str, protection: Protection) -> str:
-    import shlex
-
     from cmdguard.engine.explain import citation
-    from cmdguard.engine.offers import own_command
+    from cmdguard.engine.offers import exempt_command
 
     def short(path: str) -> str:
         return os.path.relpath(path, cwd) if is_within(path, cwd) else path
 
-    session = ["--session", guard.setup.session] if guard.setup.session else []
-    exempt = shlex.join([*own_command(guard.setup.environ), "exempt", short(path), *session])
+    exempt = exempt_command([path], cwd, guard.policy(cwd).root, guard.setup)
     route = f"`{short(importer)}` imports" if importer else "it mentions"
     return printable(
         f"cmdguard: this prompt was not sent, because {route} `{short(path)}`, which the model"

@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,8 @@ OFFERS = [
     ("export ALL=$(cat .env); sh check.sh", "cmdguard keys .env"),
     ("export API_KEY=$(grep API_KEY .env | cut -d= -f2); sh check.sh", f"{RUN} sh check.sh"),
     ("source .env && . ./check.sh", f"{RUN} bash -c '. ./check.sh'"),
+    ("source .env && rm -r services", "cmdguard keys .env"),
+    ("source .env && cat certs/server.key", "cmdguard keys .env"),
     ("source .env # first", "cmdguard keys .env"),
     ("source .env && echo $API_KEY", "cmdguard keys .env"),
     ("source .env && sh check.sh", f"{RUN} sh check.sh"),
@@ -97,3 +100,22 @@ def test_the_read_tool_is_offered_keys(sample):
 )
 def test_nothing_is_offered_that_would_not_help(sample, command):
     assert offered(sample, command) == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [
+        ("cat .env certs/server.key secrets/it*", "."),
+        ("cat ~/.aws/credentials", "."),
+        ("cat ./-x.pem './~.pem' 'a[1].pem'", "."),
+        ('cat "$(tool)/.env"', "."),
+        ("cat api/.env ../certs/server.key", "services"),
+    ],
+)
+def test_the_quoted_exemption_lets_the_command_through(sample, tmp_path, command, folder):
+    environ = sample.environ | {"PATH": INSTALLED, "XDG_STATE_HOME": str(tmp_path)}
+    guard = Guard(Setup(environ, session="one"))
+    request = Request(command, str(sample.project / folder))
+    exempt = refusal(guard.judge(request)).partition("approve: ")[2]
+    subprocess.run(shlex.split(exempt), cwd=sample.project, env=environ, check=True)
+    assert guard.judge(request).verdict is Verdict.PASS
