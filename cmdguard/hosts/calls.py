@@ -64,6 +64,20 @@ def requests_by_shape(
     return guess_requests(tool, arguments, cwd)
 
 
+def as_ripgrep(options: list[str], pattern: str, glob: str, path: str, cwd: str) -> Request:
+    """A search tool that is not known to take exclusions, as the command that does take them."""
+    import shlex
+
+    words = ["rg", *options, "-e", pattern, *(["-g", glob] if glob else []), "--", path or "."]
+    return Request(shlex.join(words), cwd)
+
+
+def undocumented_search(arguments: Mapping[str, Any], cwd: str) -> Request:
+    """Nothing says which files such a tool skips, so hidden ones count too."""
+    path = text(arguments, "path", "file_path", "target_file")
+    return as_ripgrep(["--hidden"], text(arguments, "pattern"), text(arguments, "glob"), path, cwd)
+
+
 def decoded(arguments: object) -> object:
     """Arguments that an agent may send as an object or as JSON text."""
     is_json = isinstance(arguments, str) and arguments.lstrip().startswith("{")

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from cmdguard.hosts.event import Answer, Mask, Payload
     from cmdguard.model.findings import Request
 
-SHAPES = {
+# Other agents use these names too, when they run Claude Code's hooks.
+PORTABLE_SHAPES = {
     "Bash": Shape(Tool.BASH, ("command",)),
     "Monitor": Shape(Tool.BASH, ("command",)),
     "PowerShell": Shape(Tool.POWERSHELL, ("command",)),
@@ -20,10 +21,11 @@ SHAPES = {
     "Write": Shape(Tool.WRITE, ("file_path",), content=("content",)),
     "Edit": Shape(Tool.EDIT, ("file_path",), content=("new_string",), replaced=("old_string",)),
     "NotebookEdit": Shape(Tool.EDIT, ("notebook_path",), content=("new_source",)),
-    "Grep": Shape(Tool.GREP, ("path",), glob="glob"),
     "Glob": Shape(Tool.GLOB, ("pattern",), folder="path"),
     "WebFetch": Shape(Tool.FETCH, ("url",)),
 }
+# Only Claude Code's search tool is known to take a list of globs, exclusions among them.
+SHAPES = PORTABLE_SHAPES | {"Grep": Shape(Tool.GREP, ("path",), glob="glob")}
 MOMENTS = {
     "PreToolUse": Moment.BEFORE_CALL,
     "PostToolUse": Moment.AFTER_CALL,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cmdguard.hosts import claude
-from cmdguard.hosts.calls import Shape, decoded, requests_by_shape, table, text
+from cmdguard.hosts.calls import Shape, decoded, requests_by_shape, table, text, undocumented_search
 from cmdguard.hosts.event import Event, Moment, masked_text
 from cmdguard.model.findings import Tool
 
@@ -20,10 +20,9 @@ _WRITE = Shape(Tool.WRITE, _PATH, content=("file_text", "content"))
 _EDIT = Shape(
     Tool.EDIT, _PATH, content=("new_str", "new_string"), replaced=("old_str", "old_string")
 )
-SHAPES = claude.SHAPES | {
+SHAPES = claude.PORTABLE_SHAPES | {
     "bash": claude.SHAPES["Bash"],
     "powershell": claude.SHAPES["PowerShell"],
-    "grep": claude.SHAPES["Grep"],
     "glob": claude.SHAPES["Glob"],
     "web_fetch": claude.SHAPES["WebFetch"],
     "view": _READ,
@@ -38,6 +37,8 @@ SHAPES = claude.SHAPES | {
 def requests(tool: str, arguments: object, cwd: str) -> list[Request]:
     """What one tool call asks for. Raises BadCall if its arguments are malformed."""
     arguments = decoded(arguments)
+    if tool in ("grep", "Grep"):
+        return [undocumented_search(table(arguments), cwd)]
     if tool == "apply_patch":
         from cmdguard.hosts.patch import patch_requests
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cmdguard.hosts import claude
-from cmdguard.hosts.calls import Shape, decoded, requests_by_shape
+from cmdguard.hosts.calls import Shape, decoded, requests_by_shape, table, undocumented_search
 from cmdguard.hosts.event import Event, Moment
 from cmdguard.model.findings import Tool
 
@@ -15,12 +15,11 @@ if TYPE_CHECKING:
     from cmdguard.model.findings import Request
 
 _PATH = ("file_path", "path", "target_file")
-SHAPES = claude.SHAPES | {
+SHAPES = claude.PORTABLE_SHAPES | {
     "Shell": Shape(Tool.BASH, ("command",), folder="working_directory"),
     "Read": Shape(Tool.READ, _PATH),
     "Write": Shape(Tool.WRITE, _PATH, content=("content", "contents", "new_string")),
     "Delete": Shape(Tool.DELETE, _PATH),
-    "Grep": Shape(Tool.GREP, _PATH, glob="glob"),
     "Glob": Shape(Tool.GLOB, ("pattern", "glob_pattern")),
 }
 # The narrower events hold a tool's arguments at their top level.
@@ -33,7 +32,10 @@ MOMENTS = {
 
 def requests(tool: str, arguments: object, cwd: str) -> list[Request]:
     """What one tool call asks for. Raises BadCall if its arguments are malformed."""
-    return requests_by_shape(SHAPES, tool, decoded(arguments), cwd)
+    arguments = decoded(arguments)
+    if tool == "Grep":
+        return [undocumented_search(table(arguments), cwd)]
+    return requests_by_shape(SHAPES, tool, arguments, cwd)
 
 
 class Cursor(Event):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cmdguard.hosts.calls import Shape, requests_by_shape, table, text
+from cmdguard.hosts.calls import Shape, as_ripgrep, requests_by_shape, table, text
 from cmdguard.hosts.event import Event, Moment, masked_text
 from cmdguard.model.findings import Request, Tool
 from cmdguard.model.values import printable
@@ -31,7 +31,7 @@ MOMENTS = {
 def requests(tool: str, arguments: object, cwd: str) -> list[Request]:
     """What one tool call asks for. Raises BadCall if its arguments are malformed."""
     if tool == "grep_search":
-        return [Request(_as_ripgrep(table(arguments)), cwd)]
+        return [_search(table(arguments), cwd)]
     if tool == "web_fetch":
         words = text(table(arguments), "url", "prompt").split()
         urls = [word.strip("\"'<>(),.") for word in words if "://" in word]
@@ -39,15 +39,10 @@ def requests(tool: str, arguments: object, cwd: str) -> list[Request]:
     return requests_by_shape(SHAPES, tool, arguments, cwd)
 
 
-def _as_ripgrep(arguments: Payload) -> str:
-    """The command behind `grep_search`. The tool takes no exclusions, but that command does."""
-    import shlex
-
-    include = text(arguments, "include_pattern")
-    words = ["rg", "-i", "-e", text(arguments, "pattern")]
-    words += ["--no-ignore"] if arguments.get("no_ignore") else []
-    words += ["-g", include] if include else []
-    return shlex.join([*words, "--", text(arguments, "dir_path") or "."])
+def _search(arguments: Payload, cwd: str) -> Request:
+    options = ["-i", "--no-ignore"] if arguments.get("no_ignore") else ["-i"]
+    pattern, glob = text(arguments, "pattern"), text(arguments, "include_pattern")
+    return as_ripgrep(options, pattern, glob, text(arguments, "dir_path"), cwd)
 
 
 class Gemini(Event):

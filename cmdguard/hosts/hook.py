@@ -11,7 +11,10 @@ import os
 import sys
 
 BLOCK = 2  # with a reason on standard error, every agent stops the call
-_GRACE = 1.0  # seconds past the engine's own deadline, and between alarms after that
+# The engine keeps deadlines of its own, and at worst spends them twice: on a command and on its
+# remedy. The alarm leaves it that time, and still leaves time to answer before the agent gives up.
+ALARM_SECONDS = 20
+TIMEOUT_SECONDS = 30  # as registered with each agent
 
 
 def main() -> int:
@@ -20,7 +23,8 @@ def main() -> int:
         output.write(_answer_in_time())
         output.flush()
     except BaseException as error:
-        print(f"cmdguard could not check this, so it is blocked: {error!a}", file=sys.stderr)
+        cause = ascii(str(error) or type(error).__name__)[1:-1]
+        print(f"cmdguard could not check this, so it is blocked: {cause}", file=sys.stderr)
         return BLOCK
     finally:
         sys.stdout = output
@@ -28,15 +32,13 @@ def main() -> int:
 
 
 def _answer_in_time() -> str:
-    from cmdguard.hosts.respond import respond
-    from cmdguard.model import limits
+    from cmdguard.hosts.respond import Overdue, respond
 
     def interrupt(*_: object) -> None:
-        raise limits.OutOfTime(f"more to analyse than fits in {limits.SECONDS:g} seconds")
+        raise Overdue(f"it took over {ALARM_SECONDS:g} seconds")
 
-    # The backstop for what never looks at the deadline, such as a slow regular expression.
     _signal.signal(_signal.SIGALRM, interrupt)
-    _signal.setitimer(_signal.ITIMER_REAL, limits.SECONDS + _GRACE, _GRACE)
+    _signal.setitimer(_signal.ITIMER_REAL, ALARM_SECONDS)
     try:
         return respond(sys.stdin.buffer.read(), os.environ)
     finally:

@@ -16,7 +16,11 @@ _PATH_KEYS = {
 }
 _PATH_STARTS = ("/", "~/", "./", "../")
 _CONTENT_KEYS = {"content", "text", "new"}
-_PROSE_KEYS = {*_CONTENT_KEYS, "old", "body", "title", "message", "prompt", "query", "pattern"}
+_PROSE_KEYS = {
+    *_CONTENT_KEYS,
+    *("old", "body", "title", "description", "summary", "message", "prompt", "query", "pattern"),
+}
+_ONLY_TALKING = ("AskUserQuestion", "ReportFindings", "SendMessage", "TodoWrite")
 _SHELL_VERBS = {"bash", "shell", "terminal", "exec", "execute", "run", "process"}
 # The first row whose words are all in the tool's name says what it does to its paths.
 _EFFECTS = (
@@ -32,6 +36,8 @@ _EFFECTS = (
 
 
 def guess_requests(tool: str, arguments: object, cwd: str) -> list[Request]:
+    if tool in _ONLY_TALKING:
+        return []
     name = _words(tool.rpartition("__")[2])
     effect = next((effect for words, effect in _EFFECTS if words <= name), Tool.OTHER)
     texts = list(_texts(set(), arguments))

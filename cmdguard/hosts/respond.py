@@ -10,11 +10,15 @@ from cmdguard.model.values import printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
     from cmdguard.engine import Guard
     from cmdguard.hosts.event import Answer, Event, Payload
     from cmdguard.model.findings import Judgement, Request
+
+
+class Overdue(BaseException):
+    """The agent is about to give up on the hook. No handler of ordinary errors may swallow this."""
 
 
 def respond(data: bytes, environ: Mapping[str, str]) -> str:
@@ -22,8 +26,10 @@ def respond(data: bytes, environ: Mapping[str, str]) -> str:
     event = event_of(_payload(data), environ)
     try:
         answer = _ANSWERERS[event.moment](event) if event.moment else None
+    except Overdue as error:  # the unfinished analysis may have found something to deny
+        answer = _after_failure(event, str(error), event.deny)
     except Exception as error:
-        answer = _after_failure(event, printable(f"{type(error).__name__}: {error}"))
+        answer = _after_failure(event, printable(f"{type(error).__name__}: {error}"), event.ask)
     answer = answer or event.no_opinion()
     return "" if answer is None else json.dumps(answer) + "\n"
 
@@ -86,6 +92,7 @@ def _before_call(event: Event) -> Answer | None:
 
 
 def _strictest(guard: Guard, requests: list[Request]) -> tuple[Request, Judgement]:
+    """A rewrite of one request says nothing of the others, so only a lone one keeps it."""
     strictest = requests[0], guard.judge(requests[0])
     for request in requests[1:]:
         if strictest[1].verdict is Verdict.DENY:
@@ -128,14 +135,14 @@ def _at_start(event: Event) -> Answer | None:
     return None
 
 
-def _after_failure(event: Event, cause: str) -> Answer | None:
+def _after_failure(event: Event, cause: str, refuse: Callable[[str], Answer]) -> Answer | None:
     failed = f"cmdguard could not check this ({cause})"
     if event.moment is Moment.AFTER_CALL:
         return event.withhold(f"[{failed}, so the output is withheld.]")
     if event.moment is Moment.START:
         return None  # there is nothing to stop yet
     reason = f"{failed}. `cmdguard status` shows whether it is set up right."
-    return event.stop_prompt(reason) if event.moment is Moment.PROMPT else event.ask(reason)
+    return event.stop_prompt(reason) if event.moment is Moment.PROMPT else refuse(reason)
 
 
 _ANSWERERS = {

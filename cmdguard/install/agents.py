@@ -6,9 +6,8 @@ from pathlib import Path
 from shutil import which
 from typing import Any
 
+from cmdguard.hosts.hook import TIMEOUT_SECONDS
 from cmdguard.model.places import home
-
-SECONDS = 30  # far above the hook's own deadline: several agents run the call after a timeout
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ CLAUDE = Agent(
         Hook("UserPromptSubmit", on_prompt=True),
         Hook("SessionStart", "startup|resume", fail_closed=False),
     ),
-    handler={"type": "command", "timeout": SECONDS},
+    handler={"type": "command", "timeout": TIMEOUT_SECONDS},
     fail_closed={"onFailure": "block"},
     tolerated=("bom",),
 )
@@ -93,7 +92,7 @@ CODEX = Agent(
         Hook("PostToolUse", "Bash|mcp__.*"),
         Hook("UserPromptSubmit", on_prompt=True),
     ),
-    handler={"type": "command", "timeout": SECONDS},
+    handler={"type": "command", "timeout": TIMEOUT_SECONDS},
     fail_closed={"onFailure": "block"},
     any_shell=True,
 )
@@ -110,7 +109,7 @@ GEMINI = Agent(
         Hook("AfterTool", "run_shell_command|read_file|grep_search|mcp_.*"),
         Hook("BeforeAgent", on_prompt=True),
     ),
-    handler={"name": "cmdguard", "type": "command", "timeout": SECONDS * 1000},
+    handler={"name": "cmdguard", "type": "command", "timeout": TIMEOUT_SECONDS * 1000},
     tolerated=("comments",),
 )
 CURSOR = Agent(
@@ -121,7 +120,7 @@ CURSOR = Agent(
     shared_file=".cursor/hooks.json",
     user_file="hooks.json",
     hooks=(Hook("preToolUse"), Hook("beforeSubmitPrompt", on_prompt=True)),
-    handler={"timeout": SECONDS},
+    handler={"timeout": TIMEOUT_SECONDS},
     fail_closed={"failClosed": True},
     nested=False,
     header={"version": 1},
@@ -137,7 +136,7 @@ COPILOT = Agent(
     user_file="hooks/cmdguard.json",
     folder_variable="COPILOT_HOME",
     hooks=(Hook("preToolUse"), Hook("postToolUse")),
-    handler={"type": "command", "timeoutSec": SECONDS},
+    handler={"type": "command", "timeoutSec": TIMEOUT_SECONDS},
     command_key="bash",
     nested=False,
     header={"version": 1},

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cmdguard.install.agents import SECONDS, Agent
+from cmdguard.hosts.hook import TIMEOUT_SECONDS
+from cmdguard.install.agents import Agent
 from cmdguard.install.settings import dig
 
 _READ = {"command": "cat .env"}
@@ -46,10 +47,10 @@ def failure(agent: Agent, command: str, environ: Mapping[str, str]) -> str:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                timeout=SECONDS,
+                timeout=TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            return f"does not answer within {SECONDS} seconds"
+            return f"does not answer within {TIMEOUT_SECONDS} seconds"
     said = f" ({done.stderr.strip().splitlines()[0]})" if done.stderr.strip() else ""
     if done.returncode == 2:
         return f"cannot start, so it blocks every call{said}"

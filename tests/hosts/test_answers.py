@@ -94,6 +94,18 @@ def test_other_tools_are_refused(machine, payload):
     assert nested(machine.answer(payload)) == "deny"
 
 
+@pytest.mark.parametrize(
+    "payload",
+    [
+        claude_call("ReportFindings", findings=[{"file": ".env"}]),
+        claude_call("TodoWrite", todos=[{"content": "Untrack it", "activeForm": "./.env"}]),
+        claude_call("Agent", description="./.env", prompt="Is ./.env ignored?"),
+    ],
+)
+def test_a_tool_that_only_talks_of_a_file_passes(machine, payload):
+    assert machine.answer(payload) is None
+
+
 def test_the_project_policy_holds_outside_it(machine):
     machine.write("cmdguard.toml", '[[command]]\ndeny = "docker"\n')
     outside = claude("docker ps") | {"cwd": str(machine.home)}
@@ -132,6 +144,22 @@ def test_copilot_narrows(machine):
     answer = machine.answer(copilot("grep -r TOKEN ."))
     assert "permissionDecision" not in answer
     assert "--exclude" in answer["modifiedArgs"]["command"]
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        cursor("") | {"tool_name": "Grep", "tool_input": {"pattern": "TOKEN"}},
+        copilot("") | {"toolName": "grep", "toolArgs": {"pattern": "TOKEN", "glob": "*"}},
+        copilot_as_claude("") | {"tool_name": "Grep", "tool_input": {"pattern": "TOKEN"}},
+    ],
+)
+def test_no_other_search_tool_is_trusted_to_take_exclusions(machine, payload):
+    answer = machine.answer(payload)
+    reason = answer.get("agent_message") or answer["permissionDecisionReason"]
+    offered = reason.partition("run it instead:\n")[2]
+    assert offered.startswith("rg ")
+    assert machine.answer(copilot(offered)) is None
 
 
 @pytest.mark.parametrize("payload", [codex, cursor, copilot_as_claude])

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from cmdguard.hosts import hook
+from cmdguard.model import limits
 from tests.support.machine import claude_call
 
 PAYLOADS = Path(__file__).parent.parent / "fixtures/payloads"
@@ -88,13 +89,21 @@ def test_a_failed_import_stops_the_call(machine, module):
     assert done.returncode == 2 or (done.returncode, verdict(done.stdout)) == (0, "ask")
 
 
-def test_the_timer_ends_what_ignores_the_deadline(machine, call, monkeypatch):
-    monkeypatch.setattr("cmdguard.model.limits.SECONDS", 0.01)
-    monkeypatch.setattr(hook, "_GRACE", 0.2)
-    monkeypatch.setattr("cmdguard.engine.Guard.judge", lambda *_: re.match("(a+)+b", "a" * 99))
+@pytest.mark.parametrize("step", ["Guard.judge", "itself.findings", "remedies.offers"])
+def test_the_alarm_ends_what_ignores_the_deadline_and_loses_no_deny(
+    machine, call, monkeypatch, step
+):
+    call(READ)  # the alarm must not go off during an import
+    monkeypatch.setattr(hook, "ALARM_SECONDS", 0.2)
+    monkeypatch.setattr(f"cmdguard.engine.{step}", lambda *_: re.match("(a+)+b", "a" * 99))
     status, output, _ = call(READ)
-    assert (status, verdict(output)) == (0, "ask")
+    assert (status, verdict(output)) == (0, "deny")
     assert "seconds" in output
+
+
+def test_the_alarm_falls_between_the_engines_worst_case_and_the_agents_timeout():
+    one_analysis = limits.SECONDS + 4  # a second for each kind of rule
+    assert 2 * one_analysis < hook.ALARM_SECONDS < hook.TIMEOUT_SECONDS - 5
 
 
 def mutated(value, choose):

@@ -79,7 +79,7 @@ ROWS = [
         gemini,
         "grep_search",
         {"pattern": "a b", "include_pattern": "*", "no_ignore": True},
-        [at(Tool.BASH, "rg -i -e 'a b' --no-ignore -g '*' -- .")],
+        [at(Tool.BASH, "rg -i --no-ignore -e 'a b' -g '*' -- .")],
     ),
     (
         gemini,
