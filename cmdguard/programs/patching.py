@@ -23,8 +23,9 @@ def patch(call: Call, parsed: Parsed) -> Iterator[Effect]:
     if parsed.operands:
         return
     source = parsed.value("-i") or call.argv[0].derive("-")
-    kind = Kind.READ if parsed.has("--dry-run", "-o") else Kind.WRITE
     for path in patched_files(text_of(call, source).text, parsed.value("-p")):
+        change = Kind.EDIT if call.files.exists(path, call.cwd) else Kind.WRITE
+        kind = Kind.READ if parsed.has("--dry-run", "-o") else change
         yield call.access(kind, source.derive(path))
 
 

@@ -112,8 +112,10 @@ def uniq(_call: Call, parsed: Parsed, given: Stream) -> Stream:
     return Stream.of_lines(lines, end=end)
 
 
-def numbered(_call: Call, _parsed: Parsed, given: Stream) -> Stream:
-    return Stream.of_lines([f"{UNKNOWN}\t{line}" for line in given.lines()], exact=False)
+def numbered(_call: Call, parsed: Parsed, given: Stream) -> Stream:
+    separator = parsed.value("-s") or "\t"
+    lines = [UNKNOWN + (line and separator + line) for line in given.lines()]
+    return Stream.of_lines(lines, exact=False)
 
 
 def paste(call: Call, parsed: Parsed, given: Stream) -> Stream:
@@ -137,11 +139,12 @@ def _pasted(cells: Iterable[str], delimiters: str) -> str:
 
 
 def comm(call: Call, parsed: Parsed, given: Stream) -> Stream:
-    """Which lines fall in the chosen columns. Their order and indentation are not modelled."""
+    """Which lines fall in the chosen columns. Their order is not modelled."""
     paths = parsed.playing("input")
     if len(paths) != 2 or not is_certain(given):
         return kept(given)
     first, second = (set(text_of(call, path).lines()) for path in paths)
     columns = {"-1": first - second, "-2": second - first, "-3": first & second}
-    shown = [line for name, lines in columns.items() if not parsed.has(name) for line in lines]
-    return Stream.of_lines(sorted(shown), exact=False)
+    shown = [lines for name, lines in columns.items() if not parsed.has(name)]
+    indented = ["\t" * at + line for at, lines in enumerate(shown) for line in sorted(lines)]
+    return Stream.of_lines(indented, exact=False)

@@ -38,7 +38,7 @@ def _parent(path: str) -> str:
     folder, name = os.path.split(path.rstrip("/") or path[:1])
     if not is_known(name):  # it may hold slashes of its own
         return folder + blurred(name)
-    return folder or "."
+    return folder.rstrip("/") or folder[:1] or "."
 
 
 def realpath(call: Call, parsed: Parsed, _given: Stream) -> Stream:

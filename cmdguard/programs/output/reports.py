@@ -31,7 +31,8 @@ def wc(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
 def checksums(_call: Call, parsed: Parsed, given: Stream) -> Stream:
     digest = blurred(given.text)
     paths = parsed.playing("input") or STANDARD_INPUT[:1]
-    return Stream.of_lines([f"{digest}  {path}" for path in paths])
+    layout = "{0} ({1}) = {0}" if parsed.has("--tag") else "{0}  {1}"
+    return Stream.of_lines([layout.format(digest, path) for path in paths])
 
 
 def file(_call: Call, parsed: Parsed, _given: Stream) -> Stream:

@@ -1,0 +1,61 @@
+"""Holds every record's examples to the real program, where that is installed and works offline."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from cmdguard.model.values import Stream, is_known
+from cmdguard.programs import dispatch
+from cmdguard.programs.catalog import shipped_files
+from tests.support import confirm
+from tests.support.examples import all_examples
+from tests.support.oracle import require_sandbox
+
+PLAN = tomllib.loads((Path(__file__).parents[1] / "fixtures/real-programs.toml").read_text())
+OFFLINE = {
+    record
+    for path in map(Path, shipped_files())
+    if path.stem in PLAN["families"].split()
+    for record in tomllib.loads(path.read_text())
+}
+
+
+def entry_in(table, words):
+    """The key under which the table lists a beginning of the command."""
+    for key, starts in PLAN[table].items():
+        if any(words[: len(start.split())] == start.split() for start in starts):
+            return key
+    return ""
+
+
+def obstacle(example, call):
+    if not shutil.which(call.name, path=confirm.PATH):
+        return f"{call.name} is not installed"
+    if example.record not in OFFLINE or "://" in example.command:
+        return "it needs a host, a daemon or a registry"
+    if not is_known("".join([*call.argv, call.stdin.text])):
+        return "it stands for text that is not known"
+    return entry_in("not_run", call.argv)
+
+
+@pytest.mark.parametrize("example", all_examples(), ids=lambda example: example.command)
+def test_the_real_program_does_what_its_record_says(example):
+    require_sandbox()
+    call, text = example.call(), confirm.shell_text(example.command)
+    if reason := obstacle(example, call):
+        pytest.skip(reason)
+    kinds = confirm.predicted(text, call.files)
+    real = confirm.run(text, example.files, entry_in("prepared", call.argv))
+
+    assert confirm.missed(kinds, real) == []
+    if reason := entry_in("says_more", call.argv):
+        pytest.skip(reason)
+    unseen = confirm.unseen(kinds, real)
+    if real.status and real.errors and unseen:
+        pytest.skip(f"it fails here: {real.errors.splitlines()[0]}")
+    assert unseen == []
+    if "prints " in example.expected:
+        said = Stream.joined([each for each in dispatch.effects(call) if isinstance(each, Stream)])
+        assert confirm.fits(said, real.output), (said, real.output)
