@@ -1,4 +1,4 @@
-"""tar and unzip, whose operands are files on the disk or members of the archive."""
+"""tar, unzip and 7z, whose operands are files on the disk or members of the archive."""
 
 from __future__ import annotations
 
@@ -41,9 +41,9 @@ def unpack(call: Call, parsed: Parsed) -> Iterator[Effect]:
 
 
 def unzip(call: Call, parsed: Parsed) -> Iterator[Effect]:
-    folder = parsed.value("-d")
+    folder = parsed.value("folder")
     for member in parsed.operands[1:]:
-        if parsed.has("-p"):
+        if parsed.has("prints"):
             yield call.access(Kind.READ, member, elsewhere=True)
         else:
             name = member.rpartition("/")[2] if parsed.has("-j") else member

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from cmdguard.model.values import Arg
 
-NUMBER, PLUS = "-NUM", "+TEXT"  # spellings that stand for `-20` and for `+anything`
+NUMBER = "-NUM"  # the spelling that stands for `-20`, as `+TEXT` and `@TEXT` do for any such word
 _PATTERNS = ("exclude", "include")  # a row of these ends at the next option
 
 
@@ -113,12 +113,10 @@ class Parser:
             self._take(grammar, options[name + equals], value)
         elif word.startswith(("-", "+")) and word in options:
             self._take(grammar, options[word], None)
-        elif len(word) < 2 or word[0] not in "-+":
+        elif len(word) > 1 and word[0] + "TEXT" in options:
+            self._take(grammar, options[word[0] + "TEXT"], word.derive(word[1:]))
+        elif len(word) < 2 or word[0] != "-":
             return False
-        elif word[0] == "+":
-            if PLUS not in options:
-                return False
-            self._take(grammar, options[PLUS], word.derive(word[1:]))
         elif word[1:].isdigit() and NUMBER in options:
             self._take(grammar, options[NUMBER], word.derive(word[1:]))
         elif word[1] == "-" or "single-dash" in grammar.syntax or (name[2:] and name in options):
@@ -165,8 +163,9 @@ def _fits(slot: Slot, word: str) -> bool:
     """Whether an option takes the next word for this slot."""
     if slot.role == "count":
         return not word.strip("0123456789" + UNKNOWN)
-    ends_row = slot.repeats and slot.role in _PATTERNS and word.startswith("-")
-    return not (slot.optional or ends_row)
+    if slot.role == "choice" or (slot.repeats and slot.role in _PATTERNS):
+        return not word.startswith("-")
+    return not slot.optional
 
 
 def _long_option(grammar: Grammar, name: str) -> Option:

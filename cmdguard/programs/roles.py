@@ -28,7 +28,7 @@ KINDS = {kind.value: kind for kind in Kind if kind not in (Kind.REVEAL, Kind.RUN
 ROLES = {
     *KINDS,
     *("text", "url", "chdir", "folder", "exclude", "include", "filter", "destination", "into"),
-    *("command", "shell", "script", "argument", "variable", "count"),
+    *("command", "shell", "script", "argument", "variable", "count", "choice"),
 }
 _WALKED = KINDS.keys() - {"give", "write"}
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
