@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
-from unicodedata import combining, east_asian_width
 
 import click
 
-from cmdguard.cli.options import Callback, current_setup, policy_options
-from cmdguard.cli.terminal import COLOURS, paint, printable, say
+from cmdguard.cli.main import ERROR
+from cmdguard.cli.options import (
+    Callback,
+    current_setup,
+    json_option,
+    policy_options,
+    session_option,
+)
+from cmdguard.cli.terminal import COLOURS, paint, printable, say, width
 from cmdguard.engine import Finding, Guard, Judgement, Request, Tool, Verdict
 from cmdguard.engine.explain import as_data, next_steps, sentence
 from cmdguard.model.access import Access
 
 _SUBJECTS = {
-    Tool.BASH: "a shell command (the default)",
+    Tool.BASH: "a shell command",
     Tool.READ: "a file to read",
     Tool.WRITE: "a file to write",
     Tool.EDIT: "a file to edit",
@@ -25,6 +32,7 @@ _SUBJECTS = {
     Tool.GREP: "a file or folder to search",
     Tool.FETCH: "a URL to fetch",
 }
+_ASK, _DENY = 1, 2
 _FINDINGS_SHOWN = 10
 _CONTEXT = 60  # characters on each side of the carets
 
@@ -39,14 +47,14 @@ def _tool_options(callback: Callback) -> Callback:
 
 
 @click.command("check")
-@click.argument("subject", required=False)
+@click.argument("words", metavar="[SUBJECT]", nargs=-1)
 @_tool_options
 @policy_options
-@click.option("--session", default="", metavar="ID", help="Apply this agent session's rules too.")
+@session_option
 @click.option("-v", "--verbose", is_flag=True, help="List every access.")
-@click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+@json_option
 def command(
-    subject: str | None,
+    words: tuple[str, ...],
     config: str | None,
     no_defaults: bool,
     session: str,
@@ -56,24 +64,43 @@ def command(
 ) -> int:
     """Judge one command, without running it, and say why.
 
-    SUBJECT is read from standard input if absent. The exit status is 0 for pass or allow, 1 for
-    ask, 2 for deny and 3 for an error.
+    SUBJECT is a shell command by default, and is read from standard input if absent. The exit
+    status is 0 for pass or allow, 1 for ask, 2 for deny and 3 for an error.
     """
     tool, *others = [Tool(name) for name, given in tools.items() if given] or [Tool.BASH]
     if others:
         raise click.UsageError(f"--{tool.value} and --{others[0].value} exclude each other.")
-    if subject is None:
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-        subject = text if tool is Tool.BASH else text.strip("\r\n")
-    guard = Guard(current_setup(config, no_defaults).replace(session=session))
-    judgement = guard.judge(Request(subject, os.getcwd(), tool))
+    guard = Guard(current_setup(config, no_defaults, session))
+    judgement = guard.judge(Request(_subject(words, tool), os.getcwd(), tool))
     for line in [json.dumps(as_data(judgement))] if as_json else _report(judgement, verbose):
         say(line)
-    if any(finding.code == "broken-policy" for finding in judgement.findings):
-        return 2 if judgement.verdict is Verdict.DENY else 3
-    if judgement.verdict is Verdict.PASS:
-        return int(any(finding.code == "undecided" for finding in judgement.findings))
-    return max(judgement.verdict - Verdict.PASS, 0)
+    return _exit_status(judgement)
+
+
+def _subject(words: tuple[str, ...], tool: Tool) -> str:
+    if len(words) > 1:
+        example = printable(f", as in: cmdguard check {shlex.quote(shlex.join(words))}")
+        raise click.UsageError("SUBJECT is one argument" + (example if tool is Tool.BASH else "."))
+    if words:
+        subject = words[0]
+    else:
+        if sys.stdin.isatty():
+            say(f"Type {_SUBJECTS[tool]}, then Enter and Ctrl-D.", err=True)
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        subject = text if tool is Tool.BASH else text.strip("\r\n")
+    if not subject and tool is not Tool.BASH:
+        raise click.UsageError(f"--{tool.value} needs {_SUBJECTS[tool]}.")
+    return subject
+
+
+def _exit_status(judgement: Judgement) -> int:
+    codes = {finding.code for finding in judgement.findings}
+    if judgement.verdict is Verdict.DENY:
+        return _DENY
+    if "broken-policy" in codes:
+        return ERROR
+    is_undecided = judgement.verdict is Verdict.PASS and "undecided" in codes  # cc-allow's "ask"
+    return _ASK if judgement.verdict is Verdict.ASK or is_undecided else 0
 
 
 def _report(judgement: Judgement, verbose: bool) -> Iterator[str]:
@@ -105,18 +132,14 @@ def _carets(finding: Finding) -> Iterator[str]:
     word = printable(word[: 2 * _CONTEXT])
     after = printable(after[:_CONTEXT] + ("…" if len(after) > _CONTEXT else ""))
     yield f"    {before}{word}{after}"
-    carets = paint("^" * max(_width(word), 1), COLOURS[finding.verdict], bold=True)
-    yield f"    {' ' * _width(before)}{carets}"
-
-
-def _width(text: str) -> int:
-    return sum(0 if combining(char) else 1 + (east_asian_width(char) in "WF") for char in text)
+    carets = paint("^" * max(width(word), 1), COLOURS[finding.verdict], bold=True)
+    yield f"    {' ' * width(before)}{carets}"
 
 
 def _described(access: Access) -> str:
-    path = os.path.relpath(os.path.join(access.cwd, access.path or "."))
+    path = access.path
+    if not access.elsewhere and not path.startswith("/"):
+        path = os.path.relpath(os.path.join(access.cwd, path))
     notes = [access.program, *["recursive"] * bool(access.tree), *["elsewhere"] * access.elsewhere]
-    shown = access.path if access.elsewhere or access.path.startswith("/") else path
-    return f"  {access.kind.value:<7}{printable(shown)}  " + paint(
-        printable(", ".join(notes)), dim=True
-    )
+    remark = paint(printable(", ".join(notes)), dim=True)
+    return f"  {access.kind.value:<7} {printable(path)}  {remark}"

@@ -8,19 +8,16 @@ from collections.abc import Iterable
 
 import click
 
-from cmdguard.model.disk import Disk
-from cmdguard.model.setup import Setup
-from cmdguard.model.values import printable
+from cmdguard.cli.terminal import printable, say
+from cmdguard.engine import Guard, Setup
 from cmdguard.policy.exemptions import Exemption, Exemptions
-from cmdguard.policy.load import load_policy
-from cmdguard.policy.state import StateError
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _FOR_A_PROJECT, _FOR_A_SESSION = "1h", "12h"
 
 
 @click.command("exempt")
-@click.argument("targets", metavar="PATH_OR_NAME...", nargs=-1)
+@click.argument("targets", metavar="PATH_OR_NAME...", nargs=-1, type=click.Path(readable=False))
 @click.option("--session", metavar="ID", help="For this agent session, not for the project.")
 @click.option(
     "--for",
@@ -42,7 +39,7 @@ def command(
         raise click.UsageError("Give paths or names to exempt, or --list, or --clear.")
     if session == "" or "" in targets:
         raise click.UsageError("A session, path or name cannot be empty.")
-    project = load_policy(os.getcwd(), Setup(os.environ), Disk()).root
+    project = Guard(Setup(os.environ)).policy(os.getcwd()).root
     named = [target for each in targets for target in _meanings(each)]
 
     def is_meant(each: Exemption) -> bool:
@@ -50,19 +47,19 @@ def command(
         return is_here and (not named or each.target in named)
 
     exemptions = Exemptions(os.environ)
-    try:
-        if listing:
-            _show("Exempt", filter(is_meant, exemptions.current()))
-        elif clear:
-            _show("No longer exempt", exemptions.remove(is_meant), ended=True)
-        else:
-            seconds = _seconds(duration or (_FOR_A_SESSION if session else _FOR_A_PROJECT))
-            expires = math.ceil(time.time() + seconds)
-            added = [Exemption(target, project, session or "", expires) for target in named]
-            exemptions.add(added)
-            _show("Exempt", added)
-    except StateError as error:
-        raise click.ClickException(printable(str(error))) from None
+    if listing:
+        _show("Exempt", filter(is_meant, exemptions.current()))
+    elif clear:
+        ended = exemptions.remove(is_meant)
+        if named and not ended:
+            raise click.ClickException("no exemption is for that. See `cmdguard exempt --list`.")
+        _show("No longer exempt", ended, ended=True)
+    else:
+        seconds = _seconds(duration or (_FOR_A_SESSION if session else _FOR_A_PROJECT))
+        expires = math.ceil(time.time() + seconds)
+        added = [Exemption(target, project, session or "", expires) for target in named]
+        exemptions.add(added)
+        _show("Exempt", added)
 
 
 def _meanings(target: str) -> list[str]:
@@ -90,4 +87,4 @@ def _show(label: str, exemptions: Iterable[Exemption], ended: bool = False) -> N
         where = f"in session {each.session}" if each.session else "in this project"
         until = time.strftime(" until %Y-%m-%d %H:%M", time.localtime(each.expires))
         lines.append(printable(f"{label}: {what}, {where}{'' if ended else until}"))
-    click.echo("\n".join(lines) or "Nothing is exempt.")
+    say("\n".join(lines) or "Nothing is exempt.")

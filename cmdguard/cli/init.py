@@ -11,24 +11,21 @@ from cmdguard.cli.setting_up import (
     agent_option,
     current_place,
     dry_run_option,
-    line,
-    short,
     show_changes,
     some_of,
-    user_errors,
 )
+from cmdguard.cli.terminal import say, say_escaped
 from cmdguard.engine import Guard, Setup
 from cmdguard.install.agents import AGENTS, CLAUDE, GEMINI, Agent
 from cmdguard.install.health import examine
 from cmdguard.install.ledger import Ledger
 from cmdguard.install.place import Place
 from cmdguard.install.register import Scope, register
-from cmdguard.install.report import mode_of
+from cmdguard.install.report import mode_of, policy_problems
 from cmdguard.install.starters import POLICY, STARTERS, add_starters, option_line, set_option
 from cmdguard.model.limits import LimitError
 from cmdguard.model.places import config_folder
 from cmdguard.policy.formats import OPTIONAL_IGNORE_FILES
-from cmdguard.policy.listing import loosenings
 from cmdguard.policy.policy import Policy
 
 Options = dict[str, bool | list[str]]
@@ -51,24 +48,28 @@ def command(
         raise click.UsageError("--user and --team exclude each other.")
     scope = Scope.USER if user else Scope.TEAM if team else Scope.PROJECT
     asking = not yes and sys.stdin.isatty() and sys.stdout.isatty()
-    with user_errors():
-        place = current_place()
-        if not user and Path.home().resolve().is_relative_to(place.root):
-            raise click.UsageError("Run this in a project, or with --user to guard all of them.")
-        agents = _agents(names, place)
-        ledger = Ledger(place.environ)
-        for agent in agents:
-            register(ledger, place, agent, scope)
-        line(f"Agents: {', '.join(agent.title for agent in agents)}")
-        _plan_policy(ledger, place, scope, mode, asking)
-        changing = show_changes(ledger, place)
-        if dry_run or (changing and asking and not click.confirm("Go ahead?", default=True)):
-            line("Nothing was changed.")
-            return
-        ledger.apply()
-        line("Done." if changing else "Already set up.")
-        for step in _steps_left(agents, place, scope, ledger):
-            line(f"- {step}")
+    place = current_place()
+    if not user and Path.home().resolve().is_relative_to(place.root):
+        raise click.ClickException(
+            f"{place.root} holds your home folder, so it is no project. Run this in a project (a"
+            " .git or an empty .cmdguardignore marks one), or with --user to guard all of them."
+        )
+    agents = _agents(names, place)
+    ledger = Ledger(place.environ)
+    for agent in agents:
+        register(ledger, place, agent, scope)
+    if not user:
+        say_escaped(f"Project: {place.root}")
+    say_escaped(f"Agents: {', '.join(agent.title for agent in agents)}")
+    _plan_policy(ledger, place, scope, mode, asking)
+    changing = show_changes(ledger, place)
+    if dry_run or (changing and asking and not click.confirm("Go ahead?", default=True)):
+        say("Nothing was changed.")
+        return
+    ledger.apply()
+    say("Done." if changing else "Already set up.")
+    for step in _steps_left(agents, place, scope, ledger):
+        say_escaped(f"- {step}")
 
 
 def _agents(names: Sequence[str], place: Place) -> list[Agent]:
@@ -77,17 +78,13 @@ def _agents(names: Sequence[str], place: Place) -> list[Agent]:
     return [each for each in AGENTS.values() if each.in_use(place.root, place.environ)] or [CLAUDE]
 
 
-def _policy(place: Place, folder: str) -> Policy:
-    return Guard(Setup(place.environ)).policy(folder)
-
-
 def _plan_policy(
     ledger: Ledger, place: Place, scope: Scope, mode: str | None, asking: bool
 ) -> None:
-    policy = _policy(place, "/" if scope is Scope.USER else str(place.root))
+    policy = (Place(Path("/"), place.environ) if scope is Scope.USER else place).policy()
     if asking and not mode:
-        line("manual: protect the built-in list of secrets, and what .cmdguardignore names.")
-        line("gitignore: also protect whatever git ignores.")
+        say("manual: protect the built-in list of secrets, and what .cmdguardignore names.")
+        say("gitignore: also protect whatever git ignores.")
         mode = click.prompt("Mode", type=_MODES, default=mode_of(policy))
     options: Options = {}
     if mode and mode != mode_of(policy):
@@ -109,7 +106,8 @@ def _offer_ignore_files(policy: Policy, asking: bool) -> Options:
     if unread and asking and click.confirm(f"Apply {unread} to every agent?", default=True):
         return {"ignore_files": present}
     if unread:
-        line(f"To apply {unread} to every agent, put in {POLICY}: ignore_files = {present}")
+        setting = option_line("ignore_files", present).strip()
+        say_escaped(f"To apply {unread} to every agent, put in {POLICY}: {setting}")
     return {}
 
 
@@ -120,10 +118,10 @@ def _preview(place: Place, options: Options) -> None:
         trial.write_text("".join(option_line(name, value) for name, value in options.items()))
         guard = Guard(Setup(place.environ, config=str(trial)))
         try:
-            names = sorted(short(path, place) for path, _ in guard.protected_files(str(place.root)))
+            names = sorted(place.short(path) for path, _ in guard.protected_files(str(place.root)))
         except LimitError as error:
             names = [f"not listed, since the project has {error}"]
-    line(f"Protected here: {some_of(names) or 'no file yet'}")
+    say_escaped(f"Protected here: {some_of(names) or 'no file yet'}")
 
 
 def _steps_left(
@@ -135,8 +133,8 @@ def _steps_left(
             yield f"{agent.title}: {problem.text} {problem.cure}"
     if GEMINI in agents and scope is not Scope.USER:
         yield f"{GEMINI.title}: Start it in the project's root. For subfolders too, add --user."
-    if loosenings(_policy(place, str(place.root))):
-        yield "What the project's policy loosens holds only after `cmdguard trust`."
+    for problem in policy_problems(place.policy()):
+        yield f"{problem.text} {problem.cure}"
     if scope is Scope.TEAM:
         names = [*(agent.shared_file for agent in agents), *STARTERS, POLICY]
         yield f"Commit {', '.join(name for name in names if (place.root / name).exists())}."

@@ -6,11 +6,12 @@ import os
 
 import click
 
-from cmdguard.cli.terminal import printable, say
+from cmdguard.cli.main import ERROR
+from cmdguard.cli.terminal import printable, say, say_escaped
 from cmdguard.secrets.names import HIDDEN_NAME, list_names, read_settings
 from cmdguard.secrets.reading import Unreadable
 
-_MISSING, _FAILED = 1, 3
+_MISSING = 1
 
 
 @click.command("keys")
@@ -35,8 +36,8 @@ def command(files: tuple[str, ...], against: str | None) -> int:
         try:
             status = max(status, _report(path, expected, titled=len(files) > 1))
         except Unreadable as error:
-            say(printable(f"cmdguard: {path}: {error}"), err=True)
-            status = _FAILED
+            say_escaped(f"cmdguard: {path}: {error}", err=True)
+            status = ERROR
     return status
 
 
@@ -72,5 +73,5 @@ def _states(path: str) -> list[tuple[str, str]] | None:
         return None
     listing = list_names(kind, text)
     for warning in listing.warnings:
-        say(printable(f"{path}: {warning}"), err=True)
+        say_escaped(f"{path}: {warning}", err=True)
     return [(name, "set" if is_set else "empty") for name, is_set in listing.names]

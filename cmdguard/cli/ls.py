@@ -5,19 +5,20 @@ import os
 
 import click
 
-from cmdguard.cli.options import current_setup, policy_options
-from cmdguard.cli.rules import origin, report_faults
+from cmdguard.cli.options import current_setup, json_option, policy_options, session_option
+from cmdguard.cli.policy_text import origin, report_faults
+from cmdguard.cli.terminal import printable, say, say_escaped, width
 from cmdguard.engine import Guard
-from cmdguard.model.limits import LimitError
-from cmdguard.model.values import printable
 from cmdguard.policy.policy import Policy, Protection
+
+_WIDEST_COLUMN = 60
 
 
 @click.command("ls")
 @click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False))
 @policy_options
-@click.option("--session", metavar="ID", default="", help="Include this agent session's layer.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+@session_option
+@json_option
 def command(
     folder: str | None, config: str | None, no_defaults: bool, session: str, as_json: bool
 ) -> int:
@@ -25,15 +26,12 @@ def command(
 
     FOLDER is by default the whole project.
     """
-    guard = Guard(current_setup(config, no_defaults).replace(session=session))
+    guard = Guard(current_setup(config, no_defaults, session))
     policy = guard.policy(os.getcwd())
-    try:
-        found = sorted(dict(guard.protected_files(os.path.realpath(folder or policy.root))).items())
-    except LimitError as error:
-        raise click.ClickException(f"the folder has {error}") from None
+    found = sorted(dict(guard.protected_files(os.path.realpath(folder or policy.root))).items())
     if as_json:
         rows = [{"path": path, "effect": _effect(p), "rule": vars(p.rule)} for path, p in found]
-        click.echo(json.dumps(rows, indent=2))
+        say(json.dumps(rows, indent=2))
     else:
         _show(found, policy)
     return report_faults(policy)
@@ -41,12 +39,14 @@ def command(
 
 def _show(found: list[tuple[str, Protection]], policy: Policy) -> None:
     names = [printable(os.path.relpath(path)) for path, _ in found]
-    width = min(max(map(len, names), default=0), 60)
+    column = min(max(map(width, names), default=0), _WIDEST_COLUMN)
     for name, (_, protection) in zip(names, found, strict=True):
         why = f"{protection.rule.text} ({origin(protection.rule, policy)})"
-        click.echo(f"{name:{width}}  {_effect(protection):9}  {printable(why)}")
+        say_escaped(f"{name}{' ' * (column - width(name))}  {_effect(protection):9}  {why}")
     if not found:
-        click.echo("No file here is protected.", err=True)
+        say("No file here is protected.", err=True)
+    if policy.exemptions:
+        say("Exempted files are left out: see `cmdguard exempt --list`.", err=True)
 
 
 def _effect(protection: Protection) -> str:

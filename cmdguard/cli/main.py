@@ -6,13 +6,17 @@ import os
 import signal
 import sys
 import traceback
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
 
 from cmdguard import __version__
-from cmdguard.cli.terminal import say
+from cmdguard.cli.terminal import say, say_escaped
+from cmdguard.install.errors import InstallError
+from cmdguard.model.limits import LimitError
 from cmdguard.model.values import printable
+from cmdguard.policy.state import StateError
 
 ERROR = 3  # 1 and 2 are verdicts
 
@@ -29,6 +33,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
+            if not ctx.resilient_parsing and (near := get_close_matches(cmd_name, _COMMANDS)):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
             return None
         command: click.Command = import_module(f"cmdguard.cli.{cmd_name}").command
         return command
@@ -58,15 +64,34 @@ def cli(context: click.Context) -> object:
 
 
 def main(args: list[str] | None = None) -> int:
+    _reopen_closed_streams()
     try:
         return cli.main(args, prog_name="cmdguard", standalone_mode=False) or 0
     except click.UsageError as error:
         error.show()
-    except (click.ClickException, OSError) as error:
-        lines = str(error).split("\n")
-        say("cmdguard: " + "\n".join(map(printable, lines)), err=True)
+    except click.ClickException as error:
+        say("cmdguard: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+    except (InstallError, StateError, LimitError, OSError) as error:
+        say_escaped(f"cmdguard: {_cause(error)}", err=True)
     except click.Abort:
         return 128 + signal.SIGINT
     except Exception:
         traceback.print_exc()
     return ERROR
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, LimitError):
+        return f"the folder has {error}"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, FileNotFoundError):  # only `getcwd` names no file
+        return "the current folder no longer exists"
+    return str(error)
+
+
+def _reopen_closed_streams() -> None:
+    """Python has None for a stream that was closed, as by `>&-`."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "r+"))

@@ -1,4 +1,4 @@
-"""The options that choose a policy, shared by the commands that judge."""
+"""The options that several commands share."""
 
 from __future__ import annotations
 
@@ -12,6 +12,11 @@ from cmdguard.engine import Setup
 
 Callback = TypeVar("Callback", bound=Callable[..., object])
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+session_option = click.option(
+    "--session", default="", metavar="ID", help="Include this agent session's rules."
+)
+
 
 def policy_options(callback: Callback) -> Callback:
     config = click.option(
@@ -23,5 +28,5 @@ def policy_options(callback: Callback) -> Callback:
     return config(no_defaults(callback))
 
 
-def current_setup(config: str | None = None, no_defaults: bool = False) -> Setup:
-    return Setup(os.environ, os.path.abspath(config) if config else "", not no_defaults)
+def current_setup(config: str | None = None, no_defaults: bool = False, session: str = "") -> Setup:
+    return Setup(os.environ, os.path.abspath(config) if config else "", not no_defaults, session)

@@ -7,7 +7,7 @@ import os
 import click
 
 from cmdguard.cli.options import current_setup
-from cmdguard.cli.terminal import printable, say
+from cmdguard.cli.terminal import printable, say_escaped
 from cmdguard.engine import Guard
 from cmdguard.secrets.assignments import Dotenv
 from cmdguard.secrets.child import run_masked
@@ -38,12 +38,12 @@ def command(env_files: tuple[str, ...], argv: tuple[str, ...]) -> int:
     for path in env_files:
         variables = loaded[os.path.abspath(path)] = _dotenv(path).variables(environ)
         environ |= variables
-    setup = current_setup().replace(session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
+    setup = current_setup(session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
     masker = masker_for(Guard(setup), os.getcwd(), os.environ, loaded)
     try:
         return run_masked(argv, environ, masker)
     except OSError as error:
-        say(printable(f"cmdguard: {argv[0]}: {error.strerror}"), err=True)
+        say_escaped(f"cmdguard: {argv[0]}: {error.strerror}", err=True)
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
 
 
@@ -58,5 +58,5 @@ def _dotenv(path: str) -> Dotenv:
     except Unreadable as error:
         raise click.ClickException(printable(f"{path}: {error}")) from None
     for warning in warnings_about(file):
-        say(printable(f"{path}: {warning}"), err=True)
+        say_escaped(f"{path}: {warning}", err=True)
     return file

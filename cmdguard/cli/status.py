@@ -9,12 +9,12 @@ from typing import Any
 
 import click
 
-from cmdguard.cli.setting_up import current_place, line, short, some_of, user_errors
-from cmdguard.cli.terminal import paint, say
-from cmdguard.engine import Guard, Setup
+from cmdguard.cli.options import json_option
+from cmdguard.cli.setting_up import current_place, some_of
+from cmdguard.cli.terminal import paint, say, say_escaped
+from cmdguard.install.errors import Problem
 from cmdguard.install.place import Place
 from cmdguard.install.report import Report, survey
-from cmdguard.install.switches import Problem
 from cmdguard.policy.exemptions import Exemption
 
 _UNPROTECTED = 1
@@ -22,15 +22,14 @@ _SYNC = {"unused": "not in use", "stale": "out of date", "current": "up to date"
 
 
 @click.command("status")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+@json_option
 def command(as_json: bool) -> int:
     """Show the policy, and prove that each agent is guarded.
 
     Each registered hook is run on a dummy secret. Exits 1 when the project is unprotected.
     """
-    with user_errors():
-        place = current_place()
-        report = survey(Guard(Setup(place.environ)), place, Path.cwd())
+    place = current_place()
+    report = survey(place, Path.cwd())
     if as_json:
         say(json.dumps(_as_data(report), indent=2))
     else:
@@ -40,13 +39,13 @@ def command(as_json: bool) -> int:
 
 def _show(report: Report, place: Place) -> None:
     for label, text in _facts(report, place):
-        line(f"{label:13}{text}")
+        say_escaped(f"{label:13}{text}")
     _show_problems(report.problems)
-    line("")
+    say()
     for health in report.agents:
-        files = ", ".join(short(path, place) for path in health.files)
+        files = ", ".join(place.short(path) for path in health.files)
         state = "blocks" if health.blocks else "NOT GUARDED"
-        line(f"{health.agent.title:13}{state}{f' ({files})' if files else ''}")
+        say_escaped(f"{health.agent.title:13}{state}{f' ({files})' if files else ''}")
         _show_problems(health.problems)
     verdict, colour = ("The guard is on.", "green") if report.guarded else ("Unprotected.", "red")
     say(paint(verdict, colour, bold=True))
@@ -55,7 +54,7 @@ def _show(report: Report, place: Place) -> None:
 def _facts(report: Report, place: Place) -> Iterator[tuple[str, str]]:
     yield "Project", str(report.root)
     sources = [
-        layer if layer == "built-in" else short(path, place) for path, layer in report.sources
+        layer if layer == "built-in" else place.short(path) for path, layer in report.sources
     ]
     yield "Policy", f"{', '.join(sources)} ({report.mode} mode)"
     count = len(report.protected)
@@ -64,20 +63,20 @@ def _facts(report: Report, place: Place) -> Iterator[tuple[str, str]]:
         yield "In git", some_of(report.tracked)
     yield "Exemptions", some_of([_describe(each, place) for each in report.exemptions]) or "none"
     if report.pending_trust:
-        yield "Not trusted", some_of([short(path, place) for path in report.pending_trust])
+        yield "Not trusted", some_of([place.short(path) for path in report.pending_trust])
     yield "Sandbox sync", _SYNC.get(report.sync, report.sync)
 
 
 def _describe(exemption: Exemption, place: Place) -> str:
     until = time.strftime("%a %H:%M", time.localtime(exemption.expires))
     session = f" in session {exemption.session}" if exemption.session else ""
-    return f"{short(exemption.target, place)}{session} until {until}"
+    return f"{place.short(exemption.target)}{session} until {until}"
 
 
 def _show_problems(problems: Sequence[Problem]) -> None:
     for problem in problems:
-        line(f"  {'problem' if problem.unprotected else 'warning'}: {problem.text}")
-        line(f"           {problem.cure}")
+        say_escaped(f"  {'problem' if problem.unprotected else 'warning'}: {problem.text}")
+        say_escaped(f"           {problem.cure}")
 
 
 def _as_data(report: Report) -> dict[str, Any]:

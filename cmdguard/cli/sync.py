@@ -2,8 +2,8 @@
 
 import click
 
-from cmdguard.cli.setting_up import current_place, dry_run_option, line, user_errors
-from cmdguard.engine import Guard, Setup
+from cmdguard.cli.setting_up import current_place, dry_run_option
+from cmdguard.cli.terminal import say, say_escaped
 from cmdguard.hosts.sandbox import SETTINGS, Exports, wanted_entries
 from cmdguard.install.errors import InstallError
 from cmdguard.install.ledger import Ledger
@@ -21,26 +21,25 @@ def command(dry_run: bool, check: bool) -> int:
     It goes to `sandbox.filesystem.denyRead` in .claude/settings.local.json, as a second layer.
     Entries that cmdguard did not write are never touched.
     """
-    with user_errors():
-        place = current_place()
-        root = str(place.root)
-        for problem in Guard(Setup(place.environ)).policy(root).problems:
-            raise InstallError(f"{problem}. Repair the policy first, or its rules would be lost.")
-        ledger, exports = Ledger(place.environ), Exports(place.environ)
-        sync = plan_sync(ledger, place, wanted_entries(root, place.environ))
-        for sign, entries in (("+", sync.added), ("-", sync.removed)):
-            for entry in entries:
-                line(f"{sign} {entry}")
-        stale, writing = bool(sync.added or sync.removed), not (dry_run or check)
-        if writing:
-            ledger.apply()
-            exports.record(root, sync.written, changed=stale)
-        if not stale:
-            line(f"{SETTINGS} is up to date.")
-        elif writing:
-            line(f"Updated {SETTINGS}. Restart Claude Code to load it.")
-        else:
-            line(f"{SETTINGS} is out of date. `cmdguard sync` makes these changes.")
-        if not sandbox_is_on(place):
-            line("Claude Code's sandbox is off, so the list has no effect. /sandbox turns it on.")
+    place = current_place()
+    root = str(place.root)
+    if problems := place.policy().problems:
+        raise InstallError(f"Repair the policy first, or its rules would be lost: {problems[0]}")
+    ledger, exports = Ledger(place.environ), Exports(place.environ)
+    sync = plan_sync(ledger, place, wanted_entries(root, place.environ))
+    for sign, entries in (("+", sync.added), ("-", sync.removed)):
+        for entry in entries:
+            say_escaped(f"{sign} {entry}")
+    stale, writing = bool(sync.added or sync.removed), not (dry_run or check)
+    if writing:
+        ledger.apply()
+        exports.record(root, sync.written, changed=stale)
+    if not stale:
+        say(f"{SETTINGS} is up to date.")
+    elif writing:
+        say(f"Updated {SETTINGS}. Restart Claude Code to load it.")
+    else:
+        say(f"{SETTINGS} is out of date. `cmdguard sync` makes these changes.")
+    if not sandbox_is_on(place):
+        say("Claude Code's sandbox is off, so the list has no effect. /sandbox turns it on.")
     return _STALE if check and stale else 0

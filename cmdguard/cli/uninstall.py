@@ -8,13 +8,11 @@ from cmdguard.cli.setting_up import (
     agent_option,
     current_place,
     dry_run_option,
-    line,
     show_changes,
-    user_errors,
 )
+from cmdguard.cli.terminal import say
 from cmdguard.hosts.sandbox import Exports
 from cmdguard.install.agents import AGENTS, CLAUDE
-from cmdguard.install.commands import MARK
 from cmdguard.install.ledger import Ledger
 from cmdguard.install.removal import remove_from_project, remove_from_user
 
@@ -30,17 +28,16 @@ def command(names: Sequence[str], user: bool, dry_run: bool) -> None:
     Other settings and hooks stay, and so does a starter file that you have edited.
     """
     agents = [agent for name, agent in AGENTS.items() if name in names or not names]
-    with user_errors():
-        place = current_place()
-        ledger = Ledger(place.environ)
-        (remove_from_user if user else remove_from_project)(ledger, place, agents)
-        if not show_changes(ledger, place):
-            line("There is nothing to remove.")
-        if dry_run:
-            line("Nothing was changed.")
-            return
-        ledger.apply()
-        if not user and CLAUDE in agents:
-            Exports(place.environ).forget(str(place.root))
-        if any(MARK in (ledger.read(agent.user_path(place.environ)) or "") for agent in agents):
-            line("The hook is still in your user settings: `cmdguard uninstall --user` removes it.")
+    place = current_place()
+    ledger = Ledger(place.environ)
+    (remove_from_user if user else remove_from_project)(ledger, place, agents)
+    changing = show_changes(ledger, place)
+    if dry_run:
+        say("Nothing was changed.")
+        return
+    ledger.apply()
+    if not user and CLAUDE in agents:
+        Exports(place.environ).forget(str(place.root))
+    say("Done. Restart agents that are running." if changing else "There is nothing to remove.")
+    if any(str(agent.user_path(place.environ)) in ledger.additions for agent in agents):
+        say("The hook is still in your user settings: `cmdguard uninstall --user` removes it.")

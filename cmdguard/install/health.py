@@ -7,10 +7,10 @@ from pathlib import Path
 from cmdguard.install import commands, probe
 from cmdguard.install.agents import CLAUDE, GEMINI, Agent
 from cmdguard.install.entries import Entry, entries
-from cmdguard.install.errors import InstallError
+from cmdguard.install.errors import InstallError, Problem, warning
 from cmdguard.install.ledger import Addition, Ledger
 from cmdguard.install.place import Place, settings_of
-from cmdguard.install.switches import Problem, obstacles
+from cmdguard.install.switches import obstacles
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Health:
 def examine(agent: Agent, place: Place, cwd: Path, ledger: Ledger) -> Health | None:
     """None for an agent that is neither in use nor registered."""
     paths = list(dict.fromkeys([*agent.project_paths(place.root), agent.user_path(place.environ)]))
-    expected = any(ledger.additions.get(str(path), Addition()).commands for path in paths)
+    was_set_up = any(ledger.additions.get(str(path), Addition()).commands for path in paths)
     try:
         found = {path: _registered(agent, path, ledger) for path in paths}
         checks = {
@@ -36,19 +36,19 @@ def examine(agent: Agent, place: Place, cwd: Path, ledger: Ledger) -> Health | N
         return Health(agent, [], False, [Problem(str(error), "Then run `cmdguard init`.")])
     if not checks:
         cure = f"Run `cmdguard init --agent {agent.name}`."
-        missing = Problem("The hook is not registered.", cure, unprotected=expected)
-        shown = expected or agent.in_use(place.root, place.environ)
+        missing = Problem("The hook is not registered.", cure, unprotected=was_set_up)
+        shown = was_set_up or agent.in_use(place.root, place.environ)
         return Health(agent, [], False, [missing]) if shown else None
     blocks = any(not any(each.unprotected for each in problems) for problems in checks.values())
     problems = [each for problems in checks.values() for each in problems]
     if blocks:
-        problems = [Problem(each.text, each.cure, unprotected=False) for each in problems]
+        problems = [warning(each.text, each.cure) for each in problems]
     return Health(agent, list(checks), blocks, list(dict.fromkeys(problems)))
 
 
 def _registered(agent: Agent, path: Path, ledger: Ledger) -> list[Entry]:
     settings = settings_of(agent, path, ledger)
-    return entries(agent, settings) or (_of_plugin(settings.get("enabledPlugins")))
+    return entries(agent, settings) or _of_plugin(settings.get("enabledPlugins"))
 
 
 def _of_plugin(plugins: object) -> list[Entry]:
@@ -75,7 +75,7 @@ def _problems(
         yield Problem(f"{path} does not send every tool call to the hook.", cure)
     for hook in others:
         if not any(entry.event == hook.event for entry in found):
-            yield Problem(f"{path} has no entry for {hook.event}.", cure, unprotected=False)
+            yield warning(f"{path} has no entry for {hook.event}.", cure)
     for entry in guarding:
         if gone := probe.missing_interpreter(entry.command):
             yield Problem(f"The hook's interpreter {gone} has moved or is gone.", cure)

@@ -43,18 +43,18 @@ class Ledger(Plan):
 
     def append(self, settings: Settings, keys: tuple[str, ...], *values: object) -> None:
         kept = self.addition(settings.path).kept
-        ways = [list(keys[: depth + 1]) for depth in range(len(keys))]
-        kept += [way for way in ways if settings.get(*way) in ([], {}) and way not in kept]
+        containers = [list(keys[: depth + 1]) for depth in range(len(keys))]
+        kept += [at for at in containers if settings.get(*at) in ([], {}) and at not in kept]
         settings.append(keys, *values)
         self.write(settings.path, settings.text)
 
-    def take_out(self, settings: Settings, keys: list[str | int], bare: object = None) -> None:
-        """Removes a value, and with the last one a file that had nothing but `bare` besides."""
+    def take_out(self, settings: Settings, keys: list[str | int], header: object = None) -> None:
+        """Removes a value. A file with only its `header` left goes back to absent or blank."""
         addition = self.additions.get(str(settings.path), Addition())
         settings.remove(keys, addition.kept)
         disposable = not addition.existed and not settings.path.is_symlink()
-        spent = settings.get() in ({}, bare) and (disposable or addition.blank is not None)
-        self.write(settings.path, addition.blank if spent else settings.text)
+        is_emptied = settings.get() in ({}, header) and (disposable or addition.blank is not None)
+        self.write(settings.path, addition.blank if is_emptied else settings.text)
 
     def add_text(self, path: Path, text: str, *, first: bool = False) -> None:
         old = self.read(path) or ""
@@ -67,8 +67,9 @@ class Ledger(Plan):
         self.write(path, mark + text + old.removeprefix(mark) if first else old + text)
 
     def take_text_out(self, path: Path, starting: str = "") -> None:
-        addition, text = self.additions.get(str(path)), self.read(path)
-        if not addition or text is None:
+        """Removes what `add_text` put into a file; with `starting`, only texts that start so."""
+        addition = self.additions.get(str(path))
+        if not addition or (text := self.read(path)) is None:
             return
         for added in [each for each in reversed(addition.texts) if each.startswith(starting)]:
             ended_a_line = added.startswith(("\n", "\r")) and not text.endswith(added)
@@ -81,6 +82,7 @@ class Ledger(Plan):
             self.remove_folder(Path(folder))
 
     def apply(self) -> None:
+        self.check_writable()
         files = {path: asdict(addition) for path, addition in self.additions.items()}
         text = json.dumps({"format": FORMAT, "files": files}, indent=2) + "\n"
         # Written first: a record of what was not added is harmless, and the reverse is not.

@@ -4,17 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from cmdguard.engine import Guard, Setup
 from cmdguard.install.agents import Agent
 from cmdguard.install.ledger import Ledger
 from cmdguard.install.plan import Plan
 from cmdguard.install.settings import Settings
 from cmdguard.model.disk import Disk
+from cmdguard.model.places import abbreviated, home
+from cmdguard.policy.policy import Policy
 
 
 @dataclass(frozen=True)
 class Place:
     root: Path
     environ: Mapping[str, str]
+
+    def policy(self) -> Policy:
+        return Guard(Setup(self.environ)).policy(str(self.root))
+
+    def short(self, path: Path | str) -> str:
+        return abbreviated(str(path), str(self.root), home(self.environ))
 
     def git(self, *query: str) -> str:
         return (Disk().git(str(self.root), *query) or "").removesuffix("\n")

@@ -46,6 +46,16 @@ class Plan:
             if text != read_text(path)
         }
 
+    def check_writable(self) -> None:
+        for path in self.changes():
+            target = path.resolve()
+            folder = next(each for each in target.parents if each.exists())
+            if not folder.is_dir():
+                raise InstallError(f"{folder} is a file, where {path} needs a folder.")
+            for each in (target, folder):
+                if each.exists() and not os.access(each, os.W_OK):
+                    raise InstallError(f"{each} is read-only, so nothing was changed.")
+
     def apply(self) -> None:
         for path in self.changes():
             text = self._texts[path]

@@ -25,14 +25,15 @@ def register(ledger: Ledger, place: Place, agent: Agent, scope: Scope) -> None:
     shared = place.root / agent.shared_file
     local = place.root / agent.local_file if agent.local_file else None
     paths = [local] if local else []
-    teams = _ours(agent, settings_of(agent, shared, ledger))
-    if scope is Scope.TEAM or teams or not local:
+    committed = _ours(agent, settings_of(agent, shared, ledger))
+    if scope is Scope.TEAM or committed or not local:
         paths.append(shared)
     if local and paths == [local] and not place.tracks(local):
         _put(ledger, agent, local, lambda _: commands.direct(agent))
     else:
         # From a subfolder Claude Code reads only the local file, and it runs equal commands once.
-        source = (commands.source_in(teams[0].command) if teams else "") or origin.shared_source()
+        agreed = commands.source_in(committed[0].command) if committed else ""
+        source = agreed or origin.shared_source()
         ledger.write(commands.launcher_path(place.environ), commands.launcher_text())
         for path in paths:
             _put(ledger, agent, path, lambda hook: commands.portable(agent, hook, source))
@@ -44,7 +45,7 @@ def unregister(ledger: Ledger, agent: Agent, path: Path) -> None:
     if commands.MARK in (ledger.read(path) or ""):
         settings = settings_of(agent, path, ledger)
         for entry in reversed(_ours(agent, settings)):
-            ledger.take_out(settings, entry.keys, bare=agent.header)
+            ledger.take_out(settings, entry.keys, header=agent.header)
     ledger.forget(path)
 
 

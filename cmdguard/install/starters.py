@@ -4,6 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cmdguard.install.errors import InstallError
@@ -63,6 +64,8 @@ def set_option(ledger: Ledger, path: Path, name: str, value: bool | Sequence[str
 def remove_starters(ledger: Ledger, root: Path) -> None:
     """A starter that was edited has become the project's own."""
     for name, text in STARTERS.items():
-        if ledger.read(root / name) == text:
-            ledger.take_text_out(root / name)
-        ledger.forget(root / name)
+        path = root / name
+        with suppress(InstallError):  # we did not write what we cannot read
+            if ledger.read(path) == text:
+                ledger.take_text_out(path)
+        ledger.forget(path)

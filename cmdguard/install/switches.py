@@ -5,13 +5,12 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cmdguard.install.agents import CLAUDE, CODEX, GEMINI, Agent
 from cmdguard.install.entries import Entry
-from cmdguard.install.errors import InstallError
+from cmdguard.install.errors import InstallError, Problem
 from cmdguard.install.place import Place, settings_of
 from cmdguard.install.plan import BOM, Plan, read_text
 from cmdguard.install.settings import Settings, dig
@@ -20,13 +19,6 @@ _CLAUDE_MANAGED = (
     Path("/etc/claude-code/managed-settings.json"),
     Path("/Library/Application Support/ClaudeCode/managed-settings.json"),
 )
-
-
-@dataclass(frozen=True)
-class Problem:
-    text: str
-    cure: str
-    unprotected: bool = True
 
 
 def obstacles(agent: Agent, place: Place, path: Path, found: Sequence[Entry]) -> Iterator[Problem]:

@@ -17,8 +17,10 @@ class Sync:
 
 
 def plan_sync(ledger: Ledger, place: Place, wanted: list[str]) -> Sync:
-    settings = settings_of(CLAUDE, place.root / SETTINGS, ledger)
     export = Exports(place.environ).of(str(place.root))
+    if not export and not wanted:
+        return Sync([], [], [])
+    settings = settings_of(CLAUDE, place.root / SETTINGS, ledger)
     present = settings.items(*KEYS)
     ours = [entry for entry in export.entries if entry in present] if export else []
     added = [entry for entry in wanted if entry not in present]

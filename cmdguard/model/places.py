@@ -31,6 +31,14 @@ def cache_folder(environ: Mapping[str, str]) -> str:
     return _xdg(environ, "XDG_CACHE_HOME", ".cache")
 
 
+def abbreviated(path: str, root: str, home: str) -> str:
+    """A path as the user would type it at the project's root."""
+    for folder, prefix in ((root, ""), (home, "~/")):
+        if path.startswith(folder + "/"):
+            return prefix + path.removeprefix(folder + "/")
+    return path
+
+
 def _xdg(environ: Mapping[str, str], variable: str, default: str) -> str:
     base = environ.get(variable, "")
     if not os.path.isabs(base):

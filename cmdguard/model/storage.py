@@ -19,19 +19,25 @@ if TYPE_CHECKING:
 
 
 def write_atomically(path: str, data: bytes, mode: int = 0o644) -> None:
-    """Readers see the old file or the new one. A link is written through; a mode is kept."""
+    """Readers see the old file or the new one. A link is written through; permissions stay."""
     path = os.path.realpath(path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     draft = f"{path}.{os.urandom(6).hex()}.tmp"
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if os.path.exists(path):
-                os.chmod(draft, os.stat(path).st_mode)
+                _copy_permissions(os.stat(path), draft)
             file.write(data)
         os.replace(draft, path)
     finally:
         if os.path.exists(draft):
             os.unlink(draft)
+
+
+def _copy_permissions(status: os.stat_result, path: str) -> None:
+    if os.geteuid() == 0:  # or else `sudo` would take a user's file away from them
+        os.chown(path, status.st_uid, status.st_gid)
+    os.chmod(path, status.st_mode)
 
 
 def stamp(path: str) -> tuple[int, int, int, int] | None:

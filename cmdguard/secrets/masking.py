@@ -6,6 +6,7 @@ import os
 
 from cmdguard.engine.markers import marker
 from cmdguard.model.files import is_within
+from cmdguard.model.places import abbreviated
 from cmdguard.model.storage import shipped_table
 from cmdguard.secrets.masker import Masker
 from cmdguard.secrets.reading import Unreadable, read_text
@@ -62,7 +63,8 @@ class _Values:
             return 0
         self._files.add(path)
         text = _text(path)
-        self.add([*known, *named_values(path, text)], self._shown(path))
+        origin = abbreviated(path, self._policy.root, self._policy.home)
+        self.add([*known, *named_values(path, text)], origin)
         return len(text)
 
     def add(self, values: Iterable[tuple[str, str]], origin: str) -> None:
@@ -80,12 +82,6 @@ class _Values:
                 for ordinary in (value, *secrets_in("secret", value)):
                     self._markers.pop(ordinary, None)
         return Masker(self._markers)
-
-    def _shown(self, path: str) -> str:
-        for folder, prefix in ((self._policy.root, ""), (self._policy.home, "~/")):
-            if is_within(path, folder):
-                return prefix + os.path.relpath(path, folder)
-        return path
 
 
 def _templates(path: str) -> list[str]:

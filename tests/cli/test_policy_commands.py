@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from cmdguard.cli import exempt, ls, rules, trust
+from tests.support.machine import USERS_ERRORS
 from tests.support.policies import Workspace
 
 FILES = {
@@ -29,7 +30,8 @@ def run(module, *words):
     """The exit status and the lines printed, with runs of spaces made one."""
     result = CliRunner().invoke(module.command, words, standalone_mode=False)
     if result.exception:
-        return "error", [result.exception.format_message()]
+        assert isinstance(result.exception, USERS_ERRORS)
+        return "error", [str(result.exception)]
     return result.return_value or 0, [" ".join(line.split()) for line in result.output.splitlines()]
 
 
@@ -132,3 +134,9 @@ def test_a_state_file_that_cannot_be_read_is_left_alone(work, text, cause):
     assert work.path(EXEMPTIONS).read_text() == text
     assert work.protection(".env")
     assert cause in work.policy().notices[0].message
+
+
+def test_clearing_what_is_not_exempt_is_an_error(work):
+    run(exempt, ".env")
+    assert run(exempt, "--clear", ".evn")[0] == "error"
+    assert "Exempted files are left out" in run(ls)[1][-1]

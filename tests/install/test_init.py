@@ -79,6 +79,7 @@ def test_an_old_entry_is_replaced(machine):
         (LOCAL, "// no\n{}", "comments"),
         (LOCAL, "{}".encode("utf-16"), "UTF-8"),
         (".codex/hooks.json", "\ufeff{}", "byte order mark"),
+        (".codex", "", "needs a folder"),
         ("~/.local/state/cmdguard/installed.json", '{"format": 2}', "newer"),
     ],
 )
@@ -89,6 +90,41 @@ def test_a_bad_file_stops_everything(machine, name, content, cause):
     assert str(path) in message
     assert cause in message
     assert machine.files() == before
+
+
+@pytest.mark.parametrize("name", [".codex", ".codex/hooks.json"])
+def test_a_read_only_place_stops_everything(machine, monkeypatch, name):
+    machine.write(".codex/hooks.json", "{}")
+    before, access = machine.files(), os.access
+
+    def access_as_a_user(path, mode, **options):  # root may write anywhere
+        return (path, mode) != (machine.path(name), os.W_OK) and access(path, mode, **options)
+
+    monkeypatch.setattr(os, "access", access_as_a_user)
+    assert f"{name} is read-only" in machine.run("init", *EVERY_AGENT, status="error")
+    assert machine.files() == before
+
+
+def test_a_file_keeps_its_owner(machine):
+    path = machine.write(LOCAL, "{}")
+    owner = os.geteuid() or 1234  # only root can write for another user
+    os.chown(path, owner, -1)
+    machine.run("init")
+    assert path.stat().st_uid == owner
+
+
+def test_init_tells_of_a_broken_policy(machine):
+    machine.write("cmdguard.toml", "protekt = []\n")
+    assert "did you mean `protect`? Repair" in machine.run("init")
+
+
+@pytest.mark.parametrize("name", [".cmdguardignore", "cmdguard.toml", "~/.gemini/settings.json"])
+def test_uninstall_is_not_stopped_by_a_file_that_it_leaves_alone(machine, name):
+    machine.run("init", "--agent=claude")
+    path = machine.write(name, "saved by PowerShell".encode("utf-16"))
+    machine.run("uninstall")
+    assert path.exists()
+    assert not machine.path(LOCAL).exists()
 
 
 def test_a_link_and_its_mode_are_kept(machine):

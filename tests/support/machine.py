@@ -8,10 +8,14 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from click import ClickException
 from click.testing import CliRunner
 
 from cmdguard.hosts.respond import respond
+from cmdguard.install.errors import InstallError
+from cmdguard.policy.state import StateError
 
+USERS_ERRORS = (ClickException, InstallError, StateError)
 CANARY = "canary_Zq81xLr0Tb5w"
 FILES = {
     ".env": f"API_TOKEN={CANARY}\n",
@@ -69,7 +73,8 @@ class Machine:
         command = import_module(f"cmdguard.cli.{name}").command
         done = CliRunner().invoke(command, arguments, standalone_mode=False)
         if status == "error":
-            return done.exception.format_message()
+            assert isinstance(done.exception, USERS_ERRORS), done.output
+            return str(done.exception)
         if done.exception:
             raise done.exception
         assert (done.return_value or 0) == status, done.output
