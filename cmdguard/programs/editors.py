@@ -25,6 +25,7 @@ _FILE_COMMANDS = {
     Kind.WRITE: "write Write wq xit file saveas update",
 }
 _SAVES = ("w", "write", "wq", "wa", "wqa", "x", "xa", "up", "update")
+_OTHER_LANGUAGES = ("lua", "perl", "py", "python", "ruby")
 _TAKE_TEXT = ("a", "i", "c", "append", "insert", "change")
 
 
@@ -80,6 +81,8 @@ def _command(call: Call, name: str, rest: Arg) -> Iterator[Effect]:
         if path := rest.lstrip("!> ").rstrip():
             home = call.variable("HOME") if path.startswith("~/") else ""
             yield call.access(kind, rest.derive(home + path[bool(home) :]))
+    elif name in _OTHER_LANGUAGES:
+        yield from _strings(call, rest)
     else:
         for function, _, text in re.findall(r"\b(readfile|system|systemlist)\(" + _STRING, rest):
             argument = rest.derive(text)
@@ -97,5 +100,9 @@ def quoted_names(call: Call, parsed: Parsed) -> Iterator[Effect]:
     """For code in a language that is not analysed: any string in it may name a file."""
     piped = [] if parsed.operands else [call.argv[0].derive(call.stdin.text)]
     for code in parsed.values("code") or piped:
-        for _, text in re.findall(_STRING, code):
-            yield call.access(Kind.GIVE, code.derive(text))
+        yield from _strings(call, code)
+
+
+def _strings(call: Call, code: Arg) -> Iterator[Effect]:
+    for _, text in re.findall(_STRING, code):
+        yield call.access(Kind.GIVE, code.derive(text))

@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,17 +10,32 @@ import pytest
 from cmdguard.model.values import Stream, is_known
 from cmdguard.programs import dispatch
 from cmdguard.programs.catalog import shipped_files
+from cmdguard.programs.program import items
 from tests.support import confirm
 from tests.support.examples import all_examples
 from tests.support.oracle import require_sandbox
 
 PLAN = tomllib.loads((Path(__file__).parents[1] / "fixtures/real-programs.toml").read_text())
-OFFLINE = {
-    record
-    for path in map(Path, shipped_files())
-    if path.stem in PLAN["families"].split()
-    for record in tomllib.loads(path.read_text())
-}
+
+
+def records_in(families):
+    paths = [path for path in map(Path, shipped_files()) if path.stem in PLAN[families].split()]
+    return {
+        name: table for path in paths for name, table in tomllib.loads(path.read_text()).items()
+    }
+
+
+OFFLINE, ALIASED, EXAMPLES = records_in("families"), records_in("alias_families"), all_examples()
+
+
+def alias_examples():
+    firsts = {example.record: example for example in reversed(EXAMPLES)}
+    return [
+        replace(firsts[name], command=firsts[name].command.replace(name, alias, 1), expected="")
+        for name, table in ALIASED.items()
+        for alias in items(table.get("aliases", ""))
+        if shutil.which(alias, path=confirm.PATH)
+    ]
 
 
 def entry_in(table, words):
@@ -40,7 +56,9 @@ def obstacle(example, call):
     return entry_in("not_run", call.argv)
 
 
-@pytest.mark.parametrize("example", all_examples(), ids=lambda example: example.command)
+@pytest.mark.parametrize(
+    "example", EXAMPLES + alias_examples(), ids=lambda example: example.command
+)
 def test_the_real_program_does_what_its_record_says(example):
     require_sandbox()
     call, text = example.call(), confirm.shell_text(example.command)

@@ -1,4 +1,4 @@
-"""Programs that print paths: basename, dirname, realpath, readlink, which and mktemp."""
+"""Programs that print paths: basename, dirname, realpath, readlink, which, locate, mktemp."""
 
 from __future__ import annotations
 
@@ -88,6 +88,11 @@ def _located(call: Call, name: str) -> str:
     places = (join(folder, name) for folder in call.variable("PATH").split(":") if folder)
     found = (place for place in places if call.files.kind(place, call.cwd) == FILE)
     return next(found, f"{UNKNOWN}/{name}")
+
+
+def locate(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
+    names = [f"{UNKNOWN}/{pattern.lstrip('*/')}" for pattern in parsed.operands]
+    return Stream.of_lines([*names, UNKNOWN], exact=False)
 
 
 def mktemp(call: Call, parsed: Parsed) -> Iterator[Effect]:
