@@ -16,7 +16,7 @@ from cmdguard.cli.setting_up import (
 )
 from cmdguard.cli.terminal import say, say_escaped
 from cmdguard.engine import Guard, Setup
-from cmdguard.install.agents import AGENTS, CLAUDE, GEMINI, Agent
+from cmdguard.install.agents import AGENTS, CLAUDE, Agent
 from cmdguard.install.health import examine
 from cmdguard.install.ledger import Ledger
 from cmdguard.install.place import Place
@@ -50,10 +50,7 @@ def command(
     asking = not yes and sys.stdin.isatty() and sys.stdout.isatty()
     place = current_place()
     if not user and Path.home().resolve().is_relative_to(place.root):
-        raise click.ClickException(
-            f"{place.root} holds your home folder, so it is no project. Run this in a project (a"
-            " .git or an empty .cmdguardignore marks one), or with --user to guard all of them."
-        )
+        raise click.UsageError("Run this in a project, or with --user to guard all of them.")
     agents = _agents(names, place)
     ledger = Ledger(place.environ)
     for agent in agents:
@@ -128,11 +125,12 @@ def _steps_left(
     agents: Sequence[Agent], place: Place, scope: Scope, ledger: Ledger
 ) -> Iterator[str]:
     for agent in agents:
-        health = examine(agent, place, place.root, ledger)
-        for problem in health.problems if health else ():
+        if not (health := examine(agent, place, place.root, ledger)):
+            continue
+        for problem in health.problems:
             yield f"{agent.title}: {problem.text} {problem.cure}"
-    if GEMINI in agents and scope is not Scope.USER:
-        yield f"{GEMINI.title}: Start it in the project's root. For subfolders too, add --user."
+        if not any(place.is_read_in_subfolders(agent, path) for path in health.files):
+            yield f"{agent.title}: Start it in the project's root. For subfolders too, add --user."
     for problem in policy_problems(place.policy()):
         yield f"{problem.text} {problem.cure}"
     if scope is Scope.TEAM:

@@ -29,7 +29,7 @@ _CANNOT_RUN, _NOT_FOUND = 126, 127  # as in a shell
 )
 @click.argument("argv", metavar="-- COMMAND...", nargs=-1, required=True)
 def command(env_files: tuple[str, ...], argv: tuple[str, ...]) -> int:
-    """Run a command with a dotenv file's variables, masking secrets in its output.
+    """Run a command with a dotenv file's variables, output masked.
 
     Exit status, signals and standard input pass through.
     """

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cmdguard.install import commands, probe
-from cmdguard.install.agents import CLAUDE, GEMINI, Agent
+from cmdguard.install.agents import CLAUDE, Agent
 from cmdguard.install.entries import Entry, entries
 from cmdguard.install.errors import InstallError, Problem, warning
 from cmdguard.install.ledger import Addition, Ledger
@@ -23,14 +23,16 @@ class Health:
 
 def examine(agent: Agent, place: Place, cwd: Path, ledger: Ledger) -> Health | None:
     """None for an agent that is neither in use nor registered."""
-    paths = list(dict.fromkeys([*agent.project_paths(place.root), agent.user_path(place.environ)]))
+    paths = place.settings_paths(agent)
     was_set_up = any(ledger.additions.get(str(path), Addition()).commands for path in paths)
     try:
-        found = {path: _registered(agent, path, ledger) for path in paths}
+        found = {path: each for path in paths if (each := _registered(agent, path, ledger))}
+        if cwd != place.root:  # a file that is not read here matters only if no other is
+            read = [path for path in found if place.is_read_in_subfolders(agent, path)]
+            found = {path: found[path] for path in read or found}
         checks = {
             path: list(_problems(agent, place, cwd, path, each, ledger))
             for path, each in found.items()
-            if each
         }
     except InstallError as error:
         return Health(agent, [], False, [Problem(str(error), "Then run `cmdguard init`.")])
@@ -83,13 +85,11 @@ def _problems(
             yield Problem(f"{path} has a hook command that `init` did not write here.", cure)
         elif failure := probe.failure(agent, entry.command, place.environ):
             yield Problem(f"The hook {failure}.", cure)
-    if agent in (CLAUDE, GEMINI) and path == place.root / agent.shared_file and cwd != place.root:
-        local = agent.local_file and _registered(agent, place.root / agent.local_file, ledger)
-        if not local:
-            yield Problem(
-                f"Started in a subfolder, {agent.title} does not read {path}.",
-                f"Start it in {place.root}, or run `cmdguard init --agent {agent.name} --user`.",
-            )
+    if cwd != place.root and not place.is_read_in_subfolders(agent, path):
+        yield Problem(
+            f"Started in a subfolder, {agent.title} does not read {path}.",
+            f"Start it in {place.root}, or run `cmdguard init --agent {agent.name} --user`.",
+        )
     yield from obstacles(agent, place, path, found)
 
 

@@ -40,7 +40,7 @@ def _deciding(agent: Agent, paths: Sequence[Path], *keys: str) -> tuple[Any, Pat
 
 
 def _claude(place: Place) -> Iterator[Problem]:
-    paths = [*_CLAUDE_MANAGED, *CLAUDE.project_paths(place.root), CLAUDE.user_path(place.environ)]
+    paths = [*_CLAUDE_MANAGED, *place.settings_paths(CLAUDE)]
     for name, files in (("disableAllHooks", paths), ("allowManagedHooksOnly", _CLAUDE_MANAGED)):
         value, path = _deciding(CLAUDE, files, name)
         if value:
@@ -53,7 +53,7 @@ def _codex(place: Place, path: Path, found: Sequence[Entry]) -> Iterator[Problem
     for file in (config_path, place.root / ".codex/config.toml"):
         if dig(_toml(file), "features", "hooks") is False:
             yield Problem("Hooks are switched off.", f"Remove `hooks = false` from {file}.")
-    roots = (place.root, (place.root / place.git("rev-parse", "--git-common-dir")).resolve().parent)
+    roots = (place.root, place.checkout or place.root)
     trusted = any(dig(config, "projects", str(root), "trust_level") == "trusted" for root in roots)
     if path != CODEX.user_path(place.environ) and not trusted:
         yield Problem(
@@ -88,7 +88,7 @@ def _toml(path: Path) -> dict[str, Any]:
 
 
 def _gemini(place: Place, found: Sequence[Entry]) -> Iterator[Problem]:
-    paths = [*GEMINI.project_paths(place.root), GEMINI.user_path(place.environ)]
+    paths = place.settings_paths(GEMINI)
     enabled, path = _deciding(GEMINI, paths, "hooksConfig", "enabled")
     if enabled is False:
         yield Problem("Hooks are switched off.", f"Remove `hooksConfig.enabled` from {path}.")
@@ -97,7 +97,8 @@ def _gemini(place: Place, found: Sequence[Entry]) -> Iterator[Problem]:
         disabled = settings_of(GEMINI, path, Plan()).items("hooksConfig", "disabled")
         if any(name in disabled for name in names):
             yield Problem("The hook is disabled.", f"Take it off `hooksConfig.disabled` in {path}.")
-    asks_for_trust, _ = _deciding(GEMINI, paths[1:], "security", "folderTrust", "enabled")
+    personal = [GEMINI.user_path(place.environ)]
+    asks_for_trust, _ = _deciding(GEMINI, personal, "security", "folderTrust", "enabled")
     if asks_for_trust is not False and not _gemini_trusts(place):
         yield Problem(
             "This folder is not trusted, so every hook is skipped.",

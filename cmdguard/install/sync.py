@@ -44,6 +44,6 @@ def sync_state(place: Place) -> str:
 
 
 def sandbox_is_on(place: Place) -> bool:
-    paths = [*CLAUDE.project_paths(place.root), CLAUDE.user_path(place.environ)]
+    paths = place.settings_paths(CLAUDE)
     values = (settings_of(CLAUDE, path, Plan()).get("sandbox", "enabled") for path in paths)
     return next((bool(value) for value in values if value is not None), False)

@@ -46,6 +46,11 @@ def test_started_in_a_subfolder(machine, scope):
     assert "hook error" in run.results[0]
 
 
+def test_started_in_a_worktree(machine):
+    machine.run("init")
+    assert "hook error" in run_claude(machine.add_worktree(), machine.home, [bash("cat .env")]).sent
+
+
 def test_searches_are_narrowed_and_output_is_masked_even_when_registered_twice(machine):
     machine.write("src/show.py", "print(open('.env').read())\n")
     machine.git("add", "src")

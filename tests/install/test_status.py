@@ -120,3 +120,26 @@ def test_gemini_switches(machine, monkeypatch):
     assert "subfolder" in machine.run("status", status=1)
     machine.run("init", "--agent=gemini", "--user")
     machine.run("status")
+
+
+@pytest.mark.parametrize("layout", ["no git", "a package of a repository"])
+def test_a_subfolder_of_a_project_that_is_no_repository(machine, monkeypatch, layout):
+    root = machine.project
+    if layout == "no git":
+        shutil.rmtree(root / ".git")
+    else:
+        root = machine.write("package/.cmdguardignore", "").parent
+    monkeypatch.chdir(root)
+    assert "For subfolders too" in machine.run("init")
+    machine.run("status")
+    (root / "sub").mkdir()
+    monkeypatch.chdir("sub")
+    assert "Started in a subfolder" in machine.run("status", status=1)
+    machine.run("init", "--agent=claude", "--user")
+    assert "warning" not in machine.run("status")
+
+
+def test_a_worktree_is_guarded_by_its_main_checkout(machine, monkeypatch):
+    assert "subfolders" not in machine.run("init")
+    monkeypatch.chdir(machine.add_worktree())
+    assert "The guard is on" in machine.run("status")

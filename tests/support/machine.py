@@ -61,6 +61,11 @@ class Machine:
         command = ["git", "-C", self.project, *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
+    def add_worktree(self):
+        self.git("-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-m", "a")
+        self.git("worktree", "add", self.home / "worktree")
+        return self.home / "worktree"
+
     def files(self):
         """Every file and folder, apart from the home's cache and state, with its bytes."""
         paths = [path for top in (self.home, self.project) for path in top.rglob("*")]
