@@ -10,6 +10,8 @@ from tests.support import oracle, sample
 
 PROGRAMS = ("batcat", "curl", "gawk", "jq", "less", "node", "openssl", "perl", "python3", "rg")
 PROGRAMS += ("rsync", "ruby", "vim.tiny", "xxd", "zip")
+PROGRAMS += ("ed", "envsubst", "file", "look", "make", "patch", "tree", "xz")
+PROGRAMS += ("ag", "bzip2", "fdfind", "parallel", "php", "sqlite3", "strace", "zsh")
 
 GROUPS = {
     f"{file.stem}.{name}": table

@@ -73,10 +73,11 @@ def _field_values(
 def _field(line: str, name: str, separator: str) -> str:
     if name == "0":
         return line
-    if not is_known(line) or len(separator) > 1:
+    if SECRET in line or len(separator) > 1:
         return blurred(line)
     fields = line.split() if separator == " " else line.split(separator)
-    return "".join(fields[-1:] if name == "NF" else fields[int(name) - 1 : int(name)])
+    field = "".join(fields[-1:] if name == "NF" else fields[int(name) - 1 : int(name)])
+    return field if field or is_known(line) else blurred(line)
 
 
 def _output(program: str, given: Stream, separator: str, settings: Sequence[str]) -> Stream:
@@ -87,7 +88,12 @@ def _output(program: str, given: Stream, separator: str, settings: Sequence[str]
     lines = given.lines()
     regex = compile_posix(pattern.replace("\\/", "/"), extended=True) if pattern else None
     if regex:
-        lines = [x for x in lines if not is_known(x) or bool(regex.search(x)) != bool(negated)]
+        selected = [bool(regex.search(line)) != bool(negated) for line in lines]
+        lines = [
+            line if is_selected else blurred(line)
+            for line, is_selected in zip(lines, selected, strict=True)
+            if is_selected or not is_known(line)
+        ]
     exact = given.exact and is_known(given.text) and not by_number and (regex or not pattern)
     separator = separator.replace("\\t", "\t")
     return Stream.of_lines([_field(line, field or "0", separator) for line in lines], bool(exact))
