@@ -115,9 +115,10 @@ def _preview(place: Place, options: Options) -> None:
         trial.write_text("".join(option_line(name, value) for name, value in options.items()))
         guard = Guard(Setup(place.environ, config=str(trial)))
         try:
-            names = sorted(place.short(path) for path, _ in guard.protected_files(str(place.root)))
+            names = [place.short(path) for path, _ in guard.protected_files(str(place.root))]
         except LimitError as error:
             names = [f"not listed, since the project has {error}"]
+    names.sort(key=lambda name: (name.count("/"), name))  # or node_modules would fill the line
     say_escaped(f"Protected here: {some_of(names) or 'no file yet'}")
 
 

@@ -33,9 +33,8 @@ def _wants_input(call: Invocation) -> bool:
         return not any(word == "-c" or word.startswith("--command") for word in operands)
     if call.name in _KNOWN["shells"] or call.argv[0].span.text.strip('"${}') == "SHELL":
         return "n" not in letters and ("s" in letters or operands[:1] in ([], ["/dev/stdin"]))
-    return not operands and not set(letters).isdisjoint(
-        _KNOWN["opening_letters"].get(call.name, "")
-    )
+    opening = _KNOWN["opening_letters"].get(call.name, "")  # as in `sudo -i`
+    return not operands and any(letter in opening for letter in letters)
 
 
 def _split(call: Invocation) -> tuple[list[str], list[str]]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import time
+from functools import reduce
+from operator import getitem
 
 from cmdguard.engine import Guard
 from cmdguard.model.disk import Disk
@@ -47,7 +49,8 @@ class Exports:
 
     def record(self, project: str, entries: Sequence[str], *, changed: bool) -> None:
         last = self.of(project)
-        when = time.time() if changed else last.time if last else 0.0
+        last_change = last.time if last else 0.0
+        when = time.time() if changed else last_change
         self._replace(project, [vars(Export(project, list(entries), when))])
 
     def forget(self, project: str) -> None:
@@ -62,10 +65,10 @@ def wanted_entries(root: str, environ: Mapping[str, str]) -> list[str]:
     """The sandbox knows no exceptions, so a pattern that has any is spelled out as files."""
     guard = Guard(Setup(environ, agent="claude"), Disk())
     policy = guard.policy(root)
-    policy.exemptions = []  # they pass, and the export stays
+    policy.exemptions = []  # they expire, and the export does not
     lists = [each for each in policy.scopes.at(root).lists if each.file.layer != "built-in"]
-    exact = not any(pattern.lifts for each in lists for pattern in each.patterns())
-    globs = dict(pair for each in lists for pair in _globs(each, root)) if exact else {}
+    has_exceptions = any(pattern.lifts for each in lists for pattern in each.patterns())
+    globs = {} if has_exceptions else dict(pair for each in lists for pair in _globs(each, root))
     entries = set(globs.values())
     folders = shipped_table("folders")
     needed = {*folders["dependency"], *folders["build"]}  # programs must still run from these
@@ -112,7 +115,7 @@ def _starts() -> dict[str, float]:
 def _present(root: str) -> list[object]:
     try:
         with open(f"{root}/{SETTINGS}", encoding="utf-8-sig") as file:
-            return list(json.load(file)[KEYS[0]][KEYS[1]][KEYS[2]])
+            return list(reduce(getitem, KEYS, json.load(file)))
     except (OSError, ValueError, LookupError, TypeError):
         return []
 

@@ -83,18 +83,20 @@ class Dotenv:
 
     def _may_be_value(self, name: str, rest: str) -> bool:
         """Whether `name=rest` could as well be a token, or go on from the line before."""
+        line = self._lines[self._number - 1]
         before = self._lines[self._number - 2].rstrip() if self._number > 1 else ""
-        continued = before.endswith("\\") and _indent(before) <= _indent(
-            self._lines[self._number - 1]
-        )
-        padding = rest in ("", "=") and "_" not in name
-        conventional = name.isupper() and not looks_random(name)
-        if self._number - 1 in self.malformed[-1:] or continued:
-            return padding or not conventional
-        if padding and (rest or looks_random(name)):
+        is_continued = before.endswith("\\") and _indent(before) <= _indent(line)
+        follows_malformed = self._number - 1 in self.malformed[-1:]
+        is_conventional = name.isupper() and not looks_random(name)
+        may_be_base64 = rest in ("", "=") and "_" not in name  # whose padding is the sign
+        if follows_malformed or is_continued:
+            return may_be_base64 or not is_conventional
+        if not may_be_base64:
+            return False
+        if rest or looks_random(name):
             return True
-        wrapped = padding and len(name) % 4 == 3 and re.search(r"[A-Za-z0-9+/]{16}$", before)
-        return bool(wrapped) and not (conventional and name.isalpha())
+        ends_wrapped_base64 = len(name) % 4 == 3 and re.search(r"[A-Za-z0-9+/]{16}$", before)
+        return bool(ends_wrapped_base64) and not (is_conventional and name.isalpha())
 
     def _value(self, rest: str) -> tuple[str, str] | None:
         """The text and its quote, from what follows the sign and from further lines."""

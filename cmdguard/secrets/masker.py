@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 _LONG_TEXT = 1 << 14  # bytes from which it pays to index the secrets
 _FEW = 12  # secrets that are found sooner one by one
-_HEAD = 6
+_HEAD = 6  # bytes by which a secret's start is looked up
+_SHORTEST_SIEVED, _SHORTEST_AT_FULL_STRIDE = 7, 23  # bytes
 _NEVER_ESCAPED = {char for char in map(chr, range(128)) if char.isalnum() or char in "-._"}
 _URL_SAFE = ("~", "~/", "~!*'()", "*")  # what else each URL encoder leaves as it is
 
@@ -24,9 +25,9 @@ class Masker:
     def __init__(self, markers: Mapping[str, str]) -> None:
         """`markers` has each secret with what to show in its place."""
         self.markers = {
-            _encoded(spelling): _encoded(marker)
+            spelling: _encoded(marker)
             for secret, marker in markers.items()
-            for spelling in _spellings(secret)
+            for spelling in (*map(_encoded, _spellings(secret)), *_in_its_own_encoding(secret))
         }
         self._longest = max(map(len, self.markers), default=0)
 
@@ -61,11 +62,12 @@ class Masker:
     @cached_property
     def _finders(self) -> list[Finder]:
         """Short secrets make the sieve slower, so a few of them are searched for one by one."""
-        few_are_short = sum(len(secret) < 23 for secret in self.markers) <= _FEW
-        least = 23 if few_are_short else 7
+        slow = [secret for secret in self.markers if len(secret) < _SHORTEST_AT_FULL_STRIDE]
+        least = _SHORTEST_AT_FULL_STRIDE if len(slow) <= _FEW else _SHORTEST_SIEVED
         short = [secret for secret in self.markers if len(secret) < least]
         rest = [secret for secret in self.markers if len(secret) >= least]
-        return [partial(_search, short), _sieve(rest) if rest[_FEW:] else partial(_search, rest)]
+        find_rest = _sieve(rest) if len(rest) > _FEW else partial(_search, rest)
+        return [partial(_search, short), find_rest]
 
 
 def _search(secrets: Iterable[bytes], data: bytes) -> Iterator[Match]:
@@ -136,6 +138,15 @@ class MaskedStream:
 
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
+
+
+def _in_its_own_encoding(secret: str) -> tuple[bytes, ...]:
+    """A secret that is not UTF-8: its bytes, and what an agent makes of them."""
+    try:
+        raw = secret.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # half of a surrogate pair, which JSON can spell
+        return ()
+    return raw, raw.decode(errors="replace").encode()
 
 
 def _spellings(secret: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cmdguard.policy.policy import Policy
 
 _MOST_TEXT = 1 << 20  # characters read for one call: a protected folder may be full of data
+_SMALL = 1 << 16  # bytes; larger files are read last
 
 
 def masker_for(
@@ -38,7 +39,7 @@ def masker_for(
             values.add_file(path, variables.items())
     paths = [path for path in notable_files(policy, cwd) if not path.endswith(INSTRUCTIONS)]
     room = _MOST_TEXT
-    for path in sorted(paths, key=lambda path: (_size(path) > 1 << 16, not is_within(path, cwd))):
+    for path in sorted(paths, key=lambda path: (_size(path) > _SMALL, not is_within(path, cwd))):
         if room > 0:
             room -= values.add_file(path)
     values.add(filter(_is_credential, environ.items()), "the environment")
@@ -101,7 +102,7 @@ def _size(path: str) -> int:
 
 def _text(path: str) -> str:
     try:
-        text = read_text(path, "replace")
+        text = read_text(path, "surrogateescape")
     except Unreadable:
         return ""
     return "" if "\0" in text else text

@@ -17,7 +17,7 @@ from cmdguard.secrets.shapes import is_secret_name, is_showable_name
 HIDDEN_NAME = "(hidden)"
 _MOST_NAMES = 100_000  # a few lines of YAML aliases can stand for billions
 
-Path = tuple[str | int, ...]
+Keys = tuple[str | int, ...]
 
 
 class Listing(NamedTuple):
@@ -108,7 +108,7 @@ def _from_tree(tree: object) -> Listing:
     return Listing(names)
 
 
-def _leaves(node: object, path: Path) -> Iterator[tuple[Path, bool]]:
+def _leaves(node: object, path: Keys) -> Iterator[tuple[Keys, bool]]:
     """A list of plain values is one leaf."""
     if isinstance(node, dict) and node:
         for name, child in node.items():
@@ -120,7 +120,7 @@ def _leaves(node: object, path: Path) -> Iterator[tuple[Path, bool]]:
         yield path, node not in (None, "", [], {})
 
 
-def _shown(path: Path) -> str:
+def _shown(path: Keys) -> str:
     shown, parent = "", ""
     for step in path:
         if isinstance(step, int):

@@ -67,7 +67,8 @@ class _Survey:
         self.rows: dict[str, Row] = {}
 
     def files(self) -> list[str]:
-        return [join(folder, name) for folder, row in self.rows.items() for name in row[2]]
+        rows = self.rows.items()
+        return [join(folder, name) for folder, (_, _, notable, _) in rows for name in notable]
 
     def walk(self, folders: list[str], most: float) -> list[str]:
         """Visit folders breadth first, and return those that were left."""
@@ -80,10 +81,9 @@ class _Survey:
     def visit(self, folder: str) -> list[str]:
         """Note a folder's files, and return its subfolders."""
         row = self.known.get(folder)
-        if row is None or row[0] != _last_change(folder, row[3]):
-            row = self._list(folder)
-        self.rows[folder] = row
-        return row[1]
+        self.rows[folder] = row if row and _is_current(folder, row) else self._list(folder)
+        _, subfolders, _, _ = self.rows[folder]
+        return subfolders
 
     def _list(self, folder: str) -> Row:
         settled = time.time_ns() - _SETTLED
@@ -100,6 +100,11 @@ class _Survey:
         changed = _last_change(folder, spared)
         subfolders = sorted(filter(self._policy.may_hold_secrets, folders))
         return changed if changed < settled else -1, subfolders, notable, spared
+
+
+def _is_current(folder: str, row: Row) -> bool:
+    changed, _, _, spared = row
+    return changed == _last_change(folder, spared)
 
 
 def _last_change(folder: str, names: list[str]) -> int:

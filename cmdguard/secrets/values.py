@@ -73,7 +73,9 @@ def _in_json(document: object) -> Named:
 
 def _in_lines(text: str) -> Named:
     """One tolerant reading serves YAML, TOML, INI and PEM, whose libraries are slow to import."""
-    owner, depth, closer = "", -1, ""  # of a value that spans lines
+    # Of the latest value, which may span lines: its name, its name's indent, and what ends it.
+    owner, depth, closer = "", -1, ""
+    is_block = False  # YAML's `|` and `>`, in which even `a: b` is text
     for written in text.splitlines():
         line = written.strip()
         indent = len(written) - len(written.lstrip(" \t-"))
@@ -84,15 +86,14 @@ def _in_lines(text: str) -> Named:
             closer = "" if closer in line else closer
             continue
         pair = re.match(_LINE, line.lstrip("#; "))
-        if indent > depth >= 0 and not line.startswith("#") and (not pair or owner[-1] == "|"):
-            yield from _spellings(owner.rstrip("|"), line.removeprefix("- "))
+        if indent > depth >= 0 and not line.startswith("#") and (not pair or is_block):
+            yield from _readings(owner, line.removeprefix("- "))
         elif pair:
             name, value = pair.groups()
-            yield "", name + "=" * (not value)
-            yield from _spellings(name, value)
+            yield "", name if value else f"{name}="  # the name may itself be a token
+            yield from _readings(name, value)
             owner, depth, closer = name, indent, _closer(value)
-            if value.startswith(("|", ">")):
-                owner += "|"
+            is_block = value.startswith(("|", ">"))
         else:
             yield "", line
             owner, depth, closer = "private key", -1, _closer(line)
@@ -105,10 +106,10 @@ def _closer(value: str) -> str:
     return "-----END" if "-----BEGIN" in value and "-----END" not in value else ""
 
 
-def _spellings(name: str, value: str) -> Named:
+def _readings(name: str, value: str) -> Named:
     """A value without its quotes and its comment; then any other words of the line."""
     if value.startswith(("&", "!")) and " " in value:  # after a YAML anchor or tag
-        yield from _spellings(name, value.split()[-1])
+        yield from _readings(name, value.split()[-1])
     if value.startswith("[") and value.partition(" #")[0].endswith("]"):
         yield from ((name, item.strip("[] \"'")) for item in value.partition(" #")[0].split(","))
     elif value.startswith(('"', "'")):

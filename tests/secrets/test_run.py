@@ -176,3 +176,12 @@ def test_no_value_escapes(project, seed):
     assert json.loads((project / "received.json").read_text()) == values
     assert [line for line in done.stdout.splitlines() if "QQ" in line] == []
     assert done.stdout.count("[masked") >= 4 * len(values)
+
+
+def test_a_secret_saved_in_a_windows_code_page_is_masked(tmp_path):
+    (tmp_path / ".env").write_bytes("DB_PASSWORD=geheimes-päßwort\n".encode("cp1252"))
+    for reader in ("open('.env', 'rb').read()", "open('.env', errors='replace').read().encode()"):
+        program = [sys.executable, "-c", f"import os; os.write(1, {reader})"]
+        command = [sys.executable, "-m", "cmdguard", "run", "--", *program]
+        output = subprocess.check_output(command, cwd=tmp_path)
+        assert output == b"DB_PASSWORD=[masked by cmdguard: DB_PASSWORD in .env]\n"
