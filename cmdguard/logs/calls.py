@@ -61,6 +61,10 @@ class Unreadable(Exception):
     """Why nothing is read from a file. The message follows its name."""
 
 
+class NoCommands(Unreadable):
+    """The file could be read, but has nothing to judge."""
+
+
 def time_of(stamp: object) -> float | None:
     """From ISO 8601, or from seconds or milliseconds since 1970."""
     try:

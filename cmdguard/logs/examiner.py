@@ -12,10 +12,10 @@ from cmdguard.logs.hits import Hit, Reach, hit_of, span_in
 from cmdguard.logs.places import Place, Places
 from cmdguard.logs.readers.script import script_path
 from cmdguard.model.access import Access, Kind
-from cmdguard.model.findings import Finding, Judgement, Request, Verdict
+from cmdguard.model.findings import Finding, Request, Verdict
 from cmdguard.model.memory import Memory
 from cmdguard.model.setup import Setup
-from cmdguard.model.values import is_known
+from cmdguard.model.values import UNKNOWN, is_known
 
 _GLOB = frozenset("*?[")
 _LIKELY = ".env"  # a pattern that would match it is taken as a sign that it was there
@@ -100,8 +100,9 @@ def _findings(request: Request, call: Call, place: Place, result: Result) -> lis
     judgement = _with_script(place, call).judge(request) if call.script else place.judge(request)
     result.broken += map(str, place.policy.problems)
     if place.files.is_partial:
-        result.elsewhere += _files_named(judgement)
-        result.is_open |= any(_depends_on_files(each, place) for each in judgement.accesses)
+        accesses = [_as_written(each, request) for each in judgement.accesses]
+        result.elsewhere += (*_files_named(judgement.findings), *_files_hinted(accesses))
+        result.is_open |= any(_depends_on_files(each, place) for each in accesses)
     distinct: dict[object, Finding] = {}
     for finding in judgement.findings:
         span = span_in(finding, call)
@@ -118,18 +119,31 @@ def _with_script(place: Place, call: Call) -> Place:
     return place._replace(files=files)
 
 
-def _files_named(judgement: Judgement) -> Iterator[str]:
-    for finding in judgement.findings:
-        path, access = finding.path, finding.access
-        is_file = access and not access.elsewhere and finding.code != "guard"
-        if is_file and path and is_known(path) and _GLOB.isdisjoint(path):
-            yield path
-    for access in judgement.accesses:
+def _as_written(access: Access, request: Request) -> Access:
+    """Where no file is in sight, the interpreter turns a `*` into unknown text."""
+    if "*" in request.subject and UNKNOWN in access.path:
+        return access.replace(path=access.path.replace(UNKNOWN, "*"))
+    return access
+
+
+def _files_named(findings: Sequence[Finding]) -> Iterator[str]:
+    for finding in findings:
+        is_here = finding.access and not finding.access.elsewhere
+        if is_here and finding.code != "guard" and _is_one_file(finding.path):
+            yield finding.path
+
+
+def _files_hinted(accesses: Sequence[Access]) -> Iterator[str]:
+    for access in accesses:
         folder, pattern = os.path.split(access.path)
-        if pattern[:1] == "." and not _GLOB.isdisjoint(pattern) and fnmatchcase(_LIKELY, pattern):
+        if pattern[:1] == "." and not _is_one_file(pattern) and fnmatchcase(_LIKELY, pattern):
             path = os.path.normpath(os.path.join(access.cwd, folder, _LIKELY))
-            if is_known(path) and _GLOB.isdisjoint(path) and access.kind is not Kind.LIST:
+            if _is_one_file(path) and access.kind is not Kind.LIST:
                 yield path
+
+
+def _is_one_file(path: str) -> bool:
+    return bool(path) and is_known(path) and _GLOB.isdisjoint(path)
 
 
 def _depends_on_files(access: Access, place: Place) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from cmdguard.logs.calls import BadRow, Call, Outcome, Unreadable
+from cmdguard.logs.calls import BadRow, Call, NoCommands, Outcome, Unreadable
 from cmdguard.logs.lines import Lines
 from cmdguard.logs.readers.history import is_history, read_history, without_margin
 from cmdguard.logs.readers.rows import read_rows
@@ -27,7 +27,11 @@ def read_log(file: io.BufferedReader, log: str, *, named: bool) -> Iterator[Call
     lines = Lines(file)
     head = [text for text in islice(lines.ahead(), _HEAD) if text.strip()]
     if not head:
-        raise Unreadable(f"cannot be read: {lines.damage[1]}" if lines.damage else "is empty")
+        raise (
+            Unreadable(f"is unreadable: {lines.damage[1]}")
+            if lines.damage
+            else NoCommands("is empty")
+        )
     yield from _read(lines, log, head, named)
     if lines.damage:
         yield BadRow(*lines.damage)

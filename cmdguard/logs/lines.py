@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import IO
 
-LONGEST = 4 << 20  # characters in a line or a row
+LONGEST = 2 << 20  # characters in a line or a row
 CUT = "\ufdd2"  # a noncharacter, which ends a string that was shortened
 _STRING_KEPT = 1 << 16
 _LOOKAHEAD = 1 << 20

@@ -67,8 +67,8 @@ class Places:
         return any(map(self.here().policy.forbids, names))
 
     def _find(self, cwd: str, origin: Origin) -> Place:
-        start = origin.start or cwd
-        if os.path.isdir(start) and (start != "/" or os.path.isdir(cwd)):
+        start = origin.start.rstrip("/") or cwd
+        if os.path.isdir(start):
             return self._local(cwd, start, origin.agent)
         # A folder with the name of this project is taken for its root.
         name = os.path.basename(self.here().policy.root)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from glob import escape, glob
 from typing import NamedTuple
 
-from cmdguard.logs.calls import BadRow, Call, Unreadable
+from cmdguard.logs.calls import BadRow, Call, NoCommands, Unreadable
 from cmdguard.logs.formats import read_log
 from cmdguard.model import places
 from cmdguard.model.files import is_within
@@ -63,8 +63,10 @@ def is_of_project(log: LogFile, root: str, is_protected: IsProtected) -> bool:
     """Whether the agent was started in the project or a worktree of it."""
     try:
         first = next((each for each in read(log, is_protected) if isinstance(each, Call)), None)
-    except (Unreadable, OSError):
+    except NoCommands:
         return False
+    except (Unreadable, OSError):
+        return True  # it may be, so the report must name it
     if not first:
         return False
     start = os.path.realpath(first.origin.start or "/")

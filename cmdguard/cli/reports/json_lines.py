@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from cmdguard.logs.hits import Hit
 from cmdguard.logs.tally import Tally
+from cmdguard.model.values import printable
 
 
 def report(calls: Iterable[Sequence[Hit]], tally: Tally) -> Iterator[str]:
@@ -24,8 +25,8 @@ def details(hit: Hit) -> dict[str, object]:
         "verdict": str(hit.verdict),
         **({} if hit.before is None else {"before": str(hit.before)}),
         "tool": hit.tool.value,
-        "command": hit.excerpt,
-        "path": hit.path or None,
+        "command": printable(hit.excerpt),
+        "path": printable(hit.path) or None,
         "reach": hit.reach,
         "rule": rule
         and {"text": rule.text, "layer": rule.layer, "file": rule.file, "line": rule.line},
@@ -35,7 +36,7 @@ def details(hit: Hit) -> dict[str, object]:
 def files(tally: Tally) -> Iterator[dict[str, object]]:
     for path, each in tally.exposures():
         yield {
-            "path": path,
+            "path": printable(path),
             "read": each.read,
             "changed": each.changed,
             "may_have_touched": each.maybe,

@@ -21,6 +21,16 @@ _DATE = r"(\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)?)\s+"
 # What `history` prints before a command, or a prompt that was copied along with it.
 _MARGIN = re.compile(rf"\s*(?:(\d+)\*?\s+(?![<>]))?(?:{_DATE})?(?:\$ +)?")
 _MAY_GO_ON = re.compile(r"<<|[\\|&{]\s*$|\b(?:if|for|while|until|case|select)\b")
+_CLOSERS = {
+    "'": "'",
+    '"': '"',
+    "(": ")",
+    "$(": ")",
+    "{": "}",
+    "if": "fi",
+    "case": "esac",
+    **dict.fromkeys(("for", "while", "until", "select"), "done"),
+}
 _HISTORY_FILE = re.compile(r"sh_history|zhistory|histfile")
 _ZSH_FILE = re.compile(r"zsh|zhistory|histfile")
 _META = re.compile(rb"(?s)\x83(.)")
@@ -54,7 +64,7 @@ def read_history(lines: Lines, log: str, outcome: Outcome) -> Iterator[Call]:
         else:
             margin = _MARGIN.match(text)
             stamp = margin and margin[2]
-            command = _command(without_margin(text), lines)
+            command = _command(without_margin(text), lines, typed=outcome is not Outcome.RAN)
         if "\n" in command or command.strip()[:1] not in ("", "#"):
             requests = [Request(_unmetafied(command), cwd)]
             ended = Outcome.RAN if stamp else outcome
@@ -92,26 +102,36 @@ def _bash_entry(first: str, lines: Lines) -> str:
     return _command(first, lines)
 
 
-def _command(first: str, lines: Lines) -> str:
+def _command(first: str, lines: Lines, *, typed: bool = False) -> str:
     """With the lines that complete it. If none do, each of them is left to stand alone."""
+    stray = " \t" if typed else ""  # in a list, after a backslash or a heredoc's last word
+    first = first.rstrip(stray)
     is_balanced = first.count("(") == first.count(")") and not any(
         first.count(quote) % 2 for quote in "'\"`"
     )
-    if (is_balanced and not _MAY_GO_ON.search(first)) or not _goes_on(first):
+    if (is_balanced and not _MAY_GO_ON.search(first)) or (awaited := _awaited(first)) is None:
         return first
     command = first
     for count, text in enumerate(_entry_ahead(lines, _LONGEST_COMMAND), 1):
-        command += "\n" + text
-        if not _goes_on(command):
-            return "\n".join([first, *lines.take(count)]) if is_complete(command) else first
+        command += "\n" + text.rstrip(stray)
+        if awaited in text and (awaited := _awaited(command)) is None:
+            if not is_complete(command):
+                break
+            lines.take(count)
+            return command
     return first
 
 
-def _goes_on(text: str) -> bool:
-    if fault := _fault(text):
-        return fault.endswith(("is never closed", "end of text"))
-    is_continued = (len(text) - len(text.rstrip("\\"))) % 2 and not text.lstrip().startswith("#")
-    return bool(is_continued) or ("<<" in text and not is_complete(text))
+def _awaited(text: str) -> str | None:
+    """What a later line must hold to end this text, perhaps nothing; None if it does not go on."""
+    fault = _fault(text)
+    if not fault:
+        backslashes = len(text) - len(text.rstrip("\\"))
+        is_continued = backslashes % 2 and not text.lstrip().startswith("#")
+        return "" if is_continued or ("<<" in text and not is_complete(text)) else None
+    if fault.endswith("` is never closed"):
+        return _CLOSERS.get(fault[1:].rpartition("`")[0], "")
+    return "" if fault.endswith("end of text") else None
 
 
 def _fault(text: str) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from cmdguard.hosts.event import Moment
 from cmdguard.hosts.respond import event_of
 from cmdguard.logs.calls import Outcome
 from cmdguard.logs.readers.reader import Reader, Row, after_failure, directory
@@ -21,19 +20,19 @@ class Payloads(Reader):
             start=start if start and is_within(event.cwd, start) else event.cwd,
             transcript=event.text("transcript_path"),
         )
-        if not event.tool:
+        if not event.tool or event.name == "PermissionRequest":  # it repeats a call
             return
         id = event.text("tool_use_id")
         call = self.call(self.requests(event.requests), row.get("timestamp"), id)
         key = f"{event.session} {id or hash(tuple(call.requests))}"
-        if event.moment is Moment.BEFORE_CALL:
-            self.settle(key)
-            self.wait(key, call)
-        elif outcome := _outcome(event.name.lower()):
+        if outcome := _outcome(event.name.lower()):
             earlier = self.take(key)
             call = earlier.rewritten(call.requests) if earlier else call
             failed = event.name.endswith("Failure") or _has_error(row.get("tool_response"))
             self.emit(call.ended(after_failure(call, outcome) if failed else outcome))
+        else:
+            self.settle(key)
+            self.wait(key, call)
 
 
 def _outcome(event: str) -> Outcome | None:

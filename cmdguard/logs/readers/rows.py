@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from cmdguard.logs.calls import BadRow, Call, Unreadable
+from cmdguard.logs.calls import BadRow, Call, NoCommands
 from cmdguard.logs.lines import LONGEST, Lines
 from cmdguard.logs.readers.claude import Claude
 from cmdguard.logs.readers.codex import Codex
@@ -18,7 +18,7 @@ _CLOSERS = {"{": "}", "[": "]"}
 
 
 def read_rows(lines: Lines, log: str) -> Iterator[Call | BadRow]:
-    """Raises Unreadable, at the end, if no row was of a known kind."""
+    """Raises NoCommands, at the end, if no row was of a known kind."""
     readers = [reader(log) for reader in _READERS]
     latest = None
     for line, row in _rows(lines):
@@ -30,7 +30,7 @@ def read_rows(lines: Lines, log: str) -> Iterator[Call | BadRow]:
         elif "type" not in row or (latest and not latest.agent):  # agents log much else
             yield BadRow(line, "the row has no `command`")
     if not latest:
-        raise Unreadable("is JSON, but no command was recognised in it")
+        raise NoCommands("is JSON, but no command was recognised in it")
     for reader in readers:
         yield from reader.finish()
 
