@@ -12,9 +12,10 @@ from datetime import datetime
 
 import click
 
+from cmdguard.cli.main import ERROR
 from cmdguard.cli.options import current_setup, policy_options
 from cmdguard.cli.reports import json_lines, sarif, text
-from cmdguard.cli.terminal import printable, say
+from cmdguard.cli.terminal import say, say_escaped
 from cmdguard.engine import Setup, Verdict
 from cmdguard.logs import sources
 from cmdguard.logs.baseline import Baseline, BaselineError
@@ -127,12 +128,12 @@ def _found(root: str, is_protected: IsProtected) -> list[LogFile]:
 def _finish(tally: Tally, to_save: Baseline | None, *, is_text: bool) -> int:
     if not is_text:  # the report itself is not for a person's eyes
         for notice in tally.errors.first:
-            say(f"cmdguard: {printable(str(notice))}", err=True)
+            say_escaped(f"cmdguard: {notice}", err=True)
     if tally.errors.count:
-        return 3
+        return ERROR
     if to_save:
         added = text.plural(to_save.save(), "finding")
-        say(f"Added {added} to {printable(to_save.path)}.", err=True)
+        say_escaped(f"Added {added} to {to_save.path}.", err=True)
         return 0
     return max([Verdict.PASS, *tally.verdicts]) - Verdict.PASS
 

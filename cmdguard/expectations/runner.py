@@ -27,6 +27,7 @@ class Check(NamedTuple):
     table: Table
     expected: Expectation
     judgement: Judgement
+    exceptions: list[Rule]  # that lift a rule for a file which the call reaches
 
     @property
     def holds(self) -> bool:
@@ -53,8 +54,10 @@ class Run:
             for expected in table.expectations:
                 request = Request(expected.subject, cwd, expected.tool)
                 judgement = judge(request, checkout.setup, policy, tree)
-                self.checks.append(Check(path, table, expected, judgement))
-                self.reached.update(_rules_reached(judgement, policy))
+                last_words = dict(_last_words(judgement, policy))
+                exceptions = [rule for rule, lifts in last_words.items() if lifts]
+                self.checks.append(Check(path, table, expected, judgement, exceptions))
+                self.reached.update(last_words, (f.rule for f in judgement.findings if f.rule))
 
     def unreached(self) -> list[Rule]:
         return [rule for rule in self.rules if rule not in self.reached]
@@ -69,9 +72,8 @@ class Run:
         return policy
 
 
-def _rules_reached(judgement: Judgement, policy: Policy) -> Iterator[Rule]:
-    """Those that findings cite, and each list's last word on a path, which may be an exception."""
-    yield from (finding.rule for finding in judgement.findings if finding.rule)
+def _last_words(judgement: Judgement, policy: Policy) -> Iterator[tuple[Rule, bool]]:
+    """The rule of each list that decided about a path, and whether it is an exception."""
     for access in judgement.accesses:
         path = os.path.normpath(join(access.cwd, access.path))
         scope, parts = policy.scopes.at(os.path.dirname(path)), policy.scopes.parts(path)
@@ -79,4 +81,4 @@ def _rules_reached(judgement: Judgement, policy: Policy) -> Iterator[Rule]:
         for rules in (*scope.lists, *scope.gitignores):
             match = deciding(rules.matches(parts, False, scope.roots))
             if match and (is_refused or match.pattern.lifts):
-                yield match.rule
+                yield match.rule, bool(match.pattern.lifts)

@@ -11,6 +11,7 @@ from cmdguard.model.storage import write_atomically
 
 _FORMAT = "cmdguard-baseline"
 _VERSION = 1
+_CURE = "Repair it, or name another file."
 
 
 class BaselineError(Exception):
@@ -50,7 +51,7 @@ def _read(path: str) -> Counter[str]:
             data = json.load(file)
     except (ValueError, RecursionError) as error:
         cause = error if isinstance(error, json.JSONDecodeError) else "it is not JSON in UTF-8"
-        raise BaselineError(f"{path} cannot be read: {cause}. Repair or remove it.") from None
+        raise BaselineError(f"{path} cannot be read: {cause}. {_CURE}") from None
     match data:
         case {"format": format, "version": int(version)} if format == _FORMAT:
             if version != _VERSION:
@@ -58,4 +59,4 @@ def _read(path: str) -> Counter[str]:
             counts = data.get("findings")
             if isinstance(counts, dict) and all(type(each) is int for each in counts.values()):
                 return Counter(counts)
-    raise BaselineError(f"{path} is not a cmdguard baseline. Repair it, or name another file.")
+    raise BaselineError(f"{path} is not a cmdguard baseline. {_CURE}")

@@ -43,6 +43,20 @@ def test_a_failure_shows_both_verdicts_and_the_rule(run, machine):
     assert output.endswith("1 passed, 2 failed.\n")
 
 
+@pytest.mark.parametrize(
+    ("policy", "reason"),
+    [
+        ('except = [".env"]', "An exception lets it through: rule `.env` at"),
+        ('[[command]]\nallow = "ls"', "list the call under `allow`"),
+    ],
+)
+def test_a_failure_also_names_a_rule_that_loosens(run, machine, policy, reason):
+    machine.write("cmdguard.toml", policy)
+    status, output = run(STARTERS["cmdguard.test.toml"])
+    assert status == 1
+    assert reason in output
+
+
 def test_only_the_projects_shared_policy_counts_and_it_is_trusted(run, machine, monkeypatch):
     machine.write("cmdguard.toml", 'except = ["dev.pem"]\n[[command]]\nallow = "pwd"\n')
     machine.write("api/.cmdguardignore", "/nested\n")

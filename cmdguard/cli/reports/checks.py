@@ -11,6 +11,7 @@ from cmdguard.expectations.runner import Check, Run
 from cmdguard.model.findings import Tool, Verdict
 
 _FINDINGS_SHOWN = 3
+_NO_OBJECTION = "No rule objects. Globs, searches and scripts see only the table's `files`."
 
 
 def report(run: Run, *, coverage: bool) -> Iterator[str]:
@@ -38,9 +39,12 @@ def difference(check: Check) -> str:
 
 
 def reasons(check: Check) -> list[str]:
-    verdict, findings = check.judgement.verdict, check.judgement.findings
-    deciding = dict.fromkeys(sentence(each) for each in findings if each.verdict is verdict)
-    told = [printable(each) for each in deciding][:_FINDINGS_SHOWN]
-    if verdict is Verdict.PASS and check.expected.verdict > Verdict.PASS:
-        told = ["No rule objects. Globs, searches and scripts see only the table's `files`."]
+    verdict, expected = check.judgement.verdict, check.expected.verdict
+    if verdict is Verdict.PASS and expected > Verdict.PASS:
+        lifted = [f"An exception lets it through: {citation(rule)}." for rule in check.exceptions]
+        return lifted[:_FINDINGS_SHOWN] or [_NO_OBJECTION]
+    findings = [each for each in check.judgement.findings if each.verdict is verdict]
+    told = list(dict.fromkeys(printable(sentence(each)) for each in findings))[:_FINDINGS_SHOWN]
+    if verdict is Verdict.ALLOW and expected is Verdict.PASS:
+        told.append("That skips the agent's prompt. If it should, list the call under `allow`.")
     return told or ["No rule allows every part of it."]

@@ -13,7 +13,6 @@ from cmdguard.logs.calls import Outcome
 from cmdguard.logs.hits import Hit, Reach
 from cmdguard.logs.tally import Notices, Tally
 from cmdguard.model import places
-from cmdguard.model.files import is_within
 from cmdguard.model.findings import Tool
 
 _FINDINGS_SHOWN = 5
@@ -95,7 +94,8 @@ def _table(tally: Tally) -> Iterator[str]:
     for path, each in tally.exposures():
         counts = (each.read, each.changed, each.maybe, each.stopped, each.unknown)
         dates = (_date(each.first), _date(each.last))
-        rows.append([printable(_short(path)), *(f"{count:,}" for count in counts), *dates])
+        name = places.abbreviated(path, os.getcwd(), places.home(os.environ))
+        rows.append([printable(name), *(f"{count:,}" for count in counts), *dates])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         line = "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
@@ -104,10 +104,3 @@ def _table(tally: Tally) -> Iterator[str]:
 
 def _date(time: float | None) -> str:
     return f"{datetime.fromtimestamp(time):%Y-%m-%d}" if time else "-"
-
-
-def _short(path: str) -> str:
-    cwd, home = os.getcwd(), places.home(os.environ)
-    if is_within(path, cwd) and cwd != "/":
-        return os.path.relpath(path, cwd)
-    return "~" + path.removeprefix(home) if is_within(path, home) and home != "/" else path
