@@ -49,7 +49,7 @@ def command(
     scope = Scope.USER if user else Scope.TEAM if team else Scope.PROJECT
     asking = not yes and sys.stdin.isatty() and sys.stdout.isatty()
     place = current_place()
-    if not user and Path.home().resolve().is_relative_to(place.root):
+    if not user and not place.is_project:
         raise click.UsageError("Run this in a project, or with --user to guard all of them.")
     agents = _agents(names, place)
     ledger = Ledger(place.environ)

@@ -29,7 +29,8 @@ def completed(judgement: Judgement, case: Case, judge: Judge) -> Judgement:
 
             if narrowed := rewrite(case, stopping, judge):
                 return judgement.replace(rewrite=narrowed)
-        steps = [first.remedy, _offer(first, case, judge), _exemption(stopping, case)]
+        way_on = _offer(first, case, judge) or _unstaging(first)
+        steps = [first.remedy, way_on, _exemption(stopping, case)]
     except Exception:
         return judgement  # the verdict stands without advice
     return judgement.replace(
@@ -45,6 +46,12 @@ def _offer(finding: Finding, case: Case, judge: Judge) -> str:
         if answer.verdict < Verdict.DENY and not is_unchecked:
             return f"{purpose}, use: {command}"
     return ""
+
+
+def _unstaging(finding: Finding) -> str:
+    """Left with the exemption alone, an agent would ask for leave to commit the secret."""
+    is_staged = finding.code == "copy" and finding.access and finding.access.program == "git add"
+    return "Stage the other files by name, or list this one in .gitignore." if is_staged else ""
 
 
 def _exemption(stopping: list[Finding], case: Case) -> str:

@@ -35,9 +35,10 @@ def examine(agent: Agent, place: Place, cwd: Path, ledger: Ledger) -> Health | N
             for path, each in found.items()
         }
     except InstallError as error:
-        return Health(agent, [], False, [Problem(str(error), "Then run `cmdguard init`.")])
+        cure = f"Then run `{place.init_command(agent)}`."
+        return Health(agent, [], False, [Problem(str(error), cure)])
     if not checks:
-        cure = f"Run `cmdguard init --agent {agent.name}`."
+        cure = f"Run `{place.init_command(agent)}`."
         missing = Problem("The hook is not registered.", cure, unprotected=was_set_up)
         shown = was_set_up or agent.in_use(place.root, place.environ)
         return Health(agent, [], False, [missing]) if shown else None
@@ -70,7 +71,7 @@ def _problems(
     agent: Agent, place: Place, cwd: Path, path: Path, found: Sequence[Entry], ledger: Ledger
 ) -> Iterator[Problem]:
     personal = path == agent.user_path(place.environ)
-    cure = f"Run `cmdguard init --agent {agent.name}{' --user' * personal}`."
+    cure = f"Run `{place.init_command(agent, user=personal)}`."
     guard, *others = agent.hooks
     guarding = [entry for entry in found if entry.event == guard.event]
     if not any(entry.group.get("matcher", "") in ("", "*", ".*") for entry in guarding):
@@ -88,7 +89,7 @@ def _problems(
     if cwd != place.root and not place.is_read_in_subfolders(agent, path):
         yield Problem(
             f"Started in a subfolder, {agent.title} does not read {path}.",
-            f"Start it in {place.root}, or run `cmdguard init --agent {agent.name} --user`.",
+            f"Start it in {place.root}, or run `{place.init_command(agent, user=True)}`.",
         )
     yield from obstacles(agent, place, path, found)
 

@@ -21,6 +21,15 @@ class Place:
     root: Path
     environ: Mapping[str, str]
 
+    @property
+    def is_project(self) -> bool:
+        """The home folder and those above it are none."""
+        return not Path(home(self.environ)).resolve().is_relative_to(self.root)
+
+    def init_command(self, agent: Agent | None = None, *, user: bool = False) -> str:
+        words = ["cmdguard", "init", *(["--agent", agent.name] if agent else [])]
+        return " ".join([*words, "--user"] if user or not self.is_project else words)
+
     def policy(self) -> Policy:
         return Guard(Setup(self.environ)).policy(str(self.root))
 

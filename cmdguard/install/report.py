@@ -53,7 +53,7 @@ def survey(place: Place, cwd: Path) -> Report:
     ledger = Ledger(place.environ)
     agents = [each for agent in AGENTS.values() if (each := examine(agent, place, cwd, ledger))]
     if not agents:
-        problems.append(Problem("The hook is not registered.", "Run `cmdguard init`."))
+        problems.append(Problem("The hook is not registered.", f"Run `{place.init_command()}`."))
     exemptions = Exemptions(place.environ).current()
     return Report(
         root=place.root,

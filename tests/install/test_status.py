@@ -143,3 +143,10 @@ def test_a_worktree_is_guarded_by_its_main_checkout(machine, monkeypatch):
     assert "subfolders" not in machine.run("init")
     monkeypatch.chdir(machine.add_worktree())
     assert "The guard is on" in machine.run("status")
+
+
+def test_the_cure_works_in_the_home_folder(machine, monkeypatch):
+    monkeypatch.chdir(machine.home)
+    cure = machine.run("status", status=1).partition("Run `cmdguard ")[2].partition("`")[0]
+    machine.run(*cure.split())
+    machine.run("status")

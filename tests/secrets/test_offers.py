@@ -119,3 +119,7 @@ def test_the_quoted_exemption_lets_the_command_through(sample, tmp_path, command
     exempt = refusal(guard.judge(request)).partition("approve: ")[2]
     subprocess.run(shlex.split(exempt), cwd=sample.project, env=environ, check=True)
     assert guard.judge(request).verdict is Verdict.PASS
+
+
+def test_staging_a_secret_is_told_how_to_leave_it_out(sample):
+    assert ".gitignore" in refusal(judged(sample, "git add -f .env", INSTALLED))
