@@ -8,10 +8,10 @@ from cmdguard.model.access import Kind
 from cmdguard.model.files import FILE, FOLDER, LINK, join
 from cmdguard.programs.effects import Run
 from cmdguard.programs.find.survey import Survey
+from cmdguard.programs.handlers.xargs import has_placeholder, substituted
 from cmdguard.programs.search.ignore import GITIGNORE, expand_braces, matches_path
 from cmdguard.programs.search.output import compile_perl
 from cmdguard.programs.search.ripgrep import RipgrepTree, walk_filters
-from cmdguard.programs.xargs import has_placeholder, substituted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
