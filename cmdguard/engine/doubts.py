@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from cmdguard.model.files import possible_paths
 from cmdguard.model.findings import Finding, Verdict
 from cmdguard.model.source import NOWHERE, Span
 from cmdguard.model.trace import Doubt
@@ -57,19 +56,10 @@ def _unanalysed(gap: Gap, case: Case) -> Iterator[Finding]:
 def _first_secret_named(gap: Gap, case: Case) -> Hit | None:
     """A folder counts only if written with a slash: `secrets` is also a word."""
     files = case.files
-    for word in files.notable(_words(gap.text, case.policy.home), gap.cwd):
+    for word in files.notable(possible_paths(gap.text, case.policy.home), gap.cwd):
         for path in (files.resolve(word, gap.cwd, follow=False), files.resolve(word, gap.cwd)):
             is_folder = files.is_folder(path)
             found = case.policy.protection(path, folder=is_folder)
             if found and found.secret and ("/" in word or not is_folder):
                 return path, found
     return None
-
-
-def _words(text: str, home: str) -> list[str]:
-    """Whatever could be a path, with its quotes and backslashes read either way."""
-    readings = {text.replace("\\", "/"), re.sub(r"""['"\\]""", "", text)}
-    words = {word for each in readings for word in re.findall(r"[\w.~/$+%#-]+", each)}
-    # `$item.key` is a property; `$HOME/x` is a path.
-    paths = (word for word in words if word[0] != "$" or "/" in word)
-    return sorted(home + word[1:] if word.startswith("~/") else word for word in paths)

@@ -45,9 +45,10 @@ def verdict_on(access: Access, hit: Hit, case: Case, in_tree: bool) -> Verdict:
 def _is_unmatched_pattern(access: Access, path: str, case: Case) -> bool:
     """`*.pem` in a folder that has none names no file, though a rule matches it."""
     files = case.trace.files
-    if access.elsewhere or case.files.is_partial or not has_magic(path) or files.entry(path):
+    folder, _, name = path.rpartition("/")
+    if access.elsewhere or case.files.is_partial or not has_magic(name) or files.entry(path):
         return False
-    return bool(files.listing(path.rpartition("/")[0]))
+    return bool(files.listing(folder))
 
 
 def _is_everyday_use(access: Access, path: str, case: Case) -> bool:
@@ -91,6 +92,7 @@ def _stays_protected(access: Access, hit: Hit, case: Case) -> bool:
     path, before = hit
     if access.elsewhere or not is_known(path):
         return False
+    path = case.files.resolve(path, follow=False)
     new = _new_name(access, path, case)
     after = case.policy.protection(new)
     if not after or after.verdict < before.verdict or (before.secret and not after.secret):

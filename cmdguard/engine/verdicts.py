@@ -6,7 +6,7 @@ from itertools import islice
 
 from cmdguard.engine.reach import names_of, protected_under
 from cmdguard.model.access import CHANGING, READING, Kind
-from cmdguard.model.files import FOLDER, is_within, join
+from cmdguard.model.files import FOLDER, LINK, is_within, join
 from cmdguard.model.findings import Finding, Verdict
 from cmdguard.model.limits import Deadline, LimitError
 from cmdguard.model.values import UNKNOWN, is_known, printable
@@ -64,10 +64,29 @@ def _about(access: Access, case: Case) -> Iterator[Finding]:
                 return
     if entry == FOLDER and access.tree:
         yield from _in_tree(access, access.tree, names[-1], case)
+        yield from _through_link(access, access.tree, names, case)
     elif access.tree or (entry == FOLDER and access.kind is Kind.GIVE):
         yield from _by_folder_name(access, names, case)
     if not is_known(names[-1].rpartition("/")[2]) and access.kind is not Kind.GIVE:
         yield from _about_unknown(access, case)
+
+
+def _through_link(access: Access, tree: Tree, names: list[str], case: Case) -> Iterator[Finding]:
+    """If `~/.aws` is a link into a dotfiles folder, its files are protected only as typed."""
+    typed, real = names[0], names[-1]
+    if typed == real or not is_known(typed) or case.files.entry(typed) != LINK:
+        return
+
+    def only_as_typed(path: str) -> Protection | None:
+        is_judged = _protection(case.files.resolve(path, follow=False), access, case)
+        return None if is_judged else _protection(path, access, case)
+
+    for path, found in islice(
+        protected_under(typed, tree, case.files, only_as_typed), _FILES_NAMED
+    ):
+        hit = (real + path[len(typed) :], found)
+        if finding := _finding(access, hit, case, in_tree=True):
+            yield finding
 
 
 def _about_unknown(access: Access, case: Case) -> Iterator[Finding]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cmdguard.model import limits
 from cmdguard.model.limits import Deadline, LimitError
 from cmdguard.model.values import SECRET, UNKNOWN, is_known
@@ -25,6 +27,15 @@ def join(folder: str, path: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(join(folder, ""))
+
+
+def possible_paths(text: str, home: str) -> list[str]:
+    """Whatever could be a path, with its quotes and backslashes read either way."""
+    readings = {text.replace("\\", "/"), re.sub(r"""['"\\]""", "", text)}
+    words = {word for each in readings for word in re.findall(r"[\w.~/$+%#-]+", each)}
+    # `$item.key` is a property; `$HOME/x` is a path.
+    paths = (word for word in words if word[0] != "$" or "/" in word)
+    return sorted(home + word[1:] if word.startswith("~/") else word for word in paths)
 
 
 class Guarded:

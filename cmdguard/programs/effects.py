@@ -96,6 +96,12 @@ class PrintVariables(Record):
     names: Sequence[str] = ()
 
 
+class Status(Record):
+    """Without this effect, a program may succeed or fail."""
+
+    succeeds: bool
+
+
 class MakeFile(Record):
     """Later commands see this file. The access that writes it is a separate effect."""
 
@@ -121,6 +127,7 @@ if TYPE_CHECKING:
         | Script
         | Load
         | PrintVariables
+        | Status
         | MakeFile
         | MakeLink
         | MakeFolder

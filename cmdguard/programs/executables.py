@@ -26,7 +26,7 @@ def run_file(call: Call, *, has_record: bool) -> list[Effect]:
         return [Run([path.derive(real), *arguments])]  # a link that renames a program
     text = call.files.read(path, call.cwd)
     if text == SECRET:
-        return [call.access(Kind.READ, path)]
+        return [call.access(Kind.RUN, path)]
     if text == UNKNOWN or "\0" in text[:1024]:
         return []
     if not text.startswith("#!"):

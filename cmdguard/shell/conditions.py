@@ -6,7 +6,7 @@ import operator
 
 from cmdguard.model import globs
 from cmdguard.model.access import Access, Kind
-from cmdguard.model.files import FILE, FOLDER, LINK, is_within
+from cmdguard.model.files import FILE, FOLDER, LINK
 from cmdguard.model.values import SECRET, UNKNOWN, blurred, is_known
 from cmdguard.shell.expansion import expand_parts, expand_pattern, expand_text
 from cmdguard.shell.fields import QUOTED
@@ -43,7 +43,14 @@ def run_conditional(node: Conditional, reading: Reading) -> Outcome:
     return _outcome(_Condition(operands, node.words, reading).truth(), reading)
 
 
-def matches(pattern: str, text: str, reading: Reading) -> bool | None:
+def run_patterns(subject: Word, patterns: Sequence[Word], reading: Reading) -> Outcome:
+    """One arm of a `case`."""
+    text = expand_text(subject, reading)
+    found = {_matches(expand_pattern(each, reading), text, reading) for each in patterns}
+    return _outcome(_truth(True in found or (None if None in found else False)), reading)
+
+
+def _matches(pattern: str, text: str, reading: Reading) -> bool | None:
     if pattern == "*":
         return True
     if not is_known(pattern + text):
@@ -52,7 +59,8 @@ def matches(pattern: str, text: str, reading: Reading) -> bool | None:
 
 
 def _outcome(truth: Truth, reading: Reading) -> Outcome:
-    states = (None, reading.state.doubting(), reading.state)
+    state = reading.narrowed()
+    states = (None, state.doubting(), state)
     return Outcome(states[truth[0]], states[truth[1]])
 
 
@@ -123,23 +131,32 @@ class _Condition:
     def _unary(self, test: str, operand: Arg) -> Truth:
         if test in _FILE_TESTS:
             return _truth(self._file_test(test, operand), _DOUBTED)
+        if test == "-v":
+            return _truth(self._is_set(operand))
         if test not in ("-n", "-z") or (operand and not operand.strip(UNKNOWN + SECRET)):
             return _OPEN
         return _truth(bool(operand) == (test == "-n"))
 
+    def _is_set(self, variable: str) -> bool | None:
+        name, bracket, key = variable.removesuffix("]").partition("[")
+        value = self._reading.value(name) if name.isidentifier() else UNKNOWN
+        if isinstance(value, Array):
+            is_plain = value.exact and value.associative and bracket and is_known(key)
+            return key in value.items if is_plain and key not in ("@", "*") else None
+        return value is not None if is_known(value or "") and not bracket else None
+
     def _file_test(self, test: str, path: Arg) -> bool | None:
         reading = self._reading
-        files, cwd, analysis = reading.files, reading.cwd, reading.scope.analysis
+        files, cwd = reading.files, reading.cwd
         reading.scope.record(Access(Kind.LIST, path, cwd, "test", path.span), reading.state)
-        if not is_known(cwd + path) or reading.state.machine.elsewhere:
-            return None
+        if not path or not is_known(path):
+            return None if path else False
         resolved = files.resolve(path, cwd, follow=_ENTRIES.get(test) != LINK)
-        entry = files.entry(resolved) if path else None
-        if entry is None:
-            return None if analysis.programs_ran else False  # any program may have made it
-        if any(is_within(resolved, files.resolve(*gone)) for gone in analysis.removed):
-            return None
-        return entry == _ENTRIES[test] if test in _ENTRIES else test in ("-e", "-a") or None
+        if not (there := reading.scope.is_there(resolved, reading.state)):
+            return there
+        if test in _ENTRIES:
+            return files.entry(resolved) == _ENTRIES[test]
+        return test in ("-a", "-e", "-r") or (test == "-s" and bool(files.size(resolved))) or None
 
     def _binary(self, left: str, test: str, at: int) -> Truth:
         reading, right = self._reading, self._args[at]
@@ -152,7 +169,7 @@ class _Condition:
         if test not in ("=", "==", "!="):
             return _OPEN
         pattern = expand_pattern(self._words[at], reading) if self._words else globs.escape(right)
-        truth = _truth(matches(pattern, left, reading))
+        truth = _truth(_matches(pattern, left, reading))
         return _negated(truth) if test == "!=" else truth
 
     def _search(self, text: str, word: Word) -> bool | None:

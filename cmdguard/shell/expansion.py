@@ -68,7 +68,8 @@ def _fields(parts: Sequence[Part], reading: Reading) -> list[str]:
     expanded = [text for text, how in pieces if how is EXPANDED]
     reading.exact &= all(map(is_known, expanded))
     texts = []
-    for field in split_fields(pieces, reading.separators if expanded else ""):
+    splits = expanded and not (any(" " in text for text in expanded) and reading.option("zsh"))
+    for field in split_fields(pieces, reading.separators if splits else ""):
         active = any(how is not QUOTED and not _ACTIVE.isdisjoint(text) for text, how in field)
         if active and globs.has_magic(pattern := pattern_of(field), extglob=True):
             from cmdguard.shell import pathnames
@@ -192,7 +193,8 @@ def _capture(body: Command, reading: Reading) -> Stream:
     buffer = Buffer()
     loads = reading.scope.analysis.loads
     loads_before = len(loads)
-    run_subshell(body, reading.state, reading.scope.forked({"1": buffer}))
+    outcome = run_subshell(body, reading.state, reading.scope.forked({"1": buffer}).testing())
+    reading.substituted = None if outcome.failed else True
     output = buffer.stream()
     if len(loads) > loads_before and reading.scope.loading:
         return Stream(output.text.replace(UNKNOWN, SECRET), output.exact)

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from cmdguard.shell.state import State
 
 
-def run_program(args: Sequence[Arg], reading: Reading) -> None:
+def run_program(args: Sequence[Arg], reading: Reading) -> bool | None:
+    """Tells whether it succeeds, if that is known."""
     scope = reading.scope
     stdin = scope.channel("0")
     call = effect.Call(
@@ -39,20 +40,30 @@ def run_program(args: Sequence[Arg], reading: Reading) -> None:
         programs=scope.analysis.programs,
     )
     output = Perhaps(scope)
-    started = 0
+    started, succeeds, is_stale, writes = 0, None, False, False
+    loads = len(scope.analysis.loads)
     for each in effects(call):
         if isinstance(each, Access):
+            is_stale |= call.captured and scope.sees_changes(each, reading.state)
+            writes |= each.kind is Kind.WRITE
             scope.record(each, reading.state)
         elif isinstance(each, Stream):
-            scope.print(each, args[0], reading.state)
+            # A listing that is empty now may not be once the earlier commands have run.
+            may_fill = not each.text and not call.piped and scope.analysis.has_acted
+            scope.print(UNKNOWN_OUTPUT if may_fill else each, args[0], reading.state)
+        elif isinstance(each, effect.Status):
+            succeeds = each.succeeds
         elif isinstance(each, (effect.Run, effect.Shell, effect.Script)):
             started += 1
             _start(each, call, reading)
         else:
             _apply(each, call, reading)
-    if started > 1 or (call.captured and not reading.exact):
+    if writes and scope.loading and len(scope.analysis.loads) > loads:  # `x=$(sort -o out .env)`
+        scope.reveal(args[0], reading.state)
+    if started > 1 or is_stale or (call.captured and not reading.exact):
         output.doubt_output()
-    scope.analysis.programs_ran = True
+    scope.analysis.has_acted = True
+    return succeeds if reading.exact else None
 
 
 def _apply(each: effect.Effect, call: effect.Call, reading: Reading) -> None:
@@ -61,7 +72,7 @@ def _apply(each: effect.Effect, call: effect.Call, reading: Reading) -> None:
         scope.analysis.trace.gaps.append(each)
     elif isinstance(each, effect.Load):
         if scope.load(call.access(Kind.USE, each.path), state):
-            reading.state = state.replace(loaded=True)
+            reading.state = state.after_loading()
     elif isinstance(each, effect.PrintVariables):
         everything = [UNKNOWN, *[SECRET] * state.exports_secret()]
         values = [reading.exported(name) for name in each.names] or everything
@@ -73,7 +84,7 @@ def _apply(each: effect.Effect, call: effect.Call, reading: Reading) -> None:
     elif isinstance(each, effect.MakeLink):
         files.add_link(files.resolve(each.path, call.cwd, follow=False), each.target)
     elif isinstance(each, effect.MakeFolder):
-        files.add_folder(files.resolve(each.path, call.cwd))
+        scope.make_folder(files.resolve(each.path, call.cwd), state)
 
 
 def _start(
@@ -94,7 +105,7 @@ def _start(
         if argv:
             each_reading(state, scope, lambda each: execute(argv, each, functions=False))
         return
-    scope = scope.replace(frames=(), loops=())
+    scope = scope.replace(frames=(), tested=False)
     if isinstance(inner, effect.Script):
         _run_script(inner, call, state, scope)
     else:
@@ -114,27 +125,15 @@ def _state_in(setting: effect.Setting, cwd: str, state: State) -> State:
     state = state.having(CWD, cwd)
     for name, value in (setting.variables or {}).items():
         state = state.having(name, value).marked(name, "x")
-        state = state.replace(loaded=state.loaded or SECRET in name)
+        state = state.after_loading() if SECRET in name else state
     return state
 
 
 def _run_script(script: effect.Script, call: effect.Call, state: State, scope: Scope) -> None:
+    from cmdguard.shell.scripts import run_script
+
     path, call = script.path, call.replace(cwd=state.some_cwd)
     scope.record(call.access(Kind.RUN, path), state)
     text = scope.read_file(path, call.cwd, state).text
-    if is_unreadable(text):
-        for arg in script.args:
-            scope.record(call.access(Kind.GIVE, arg), state)
-        scope.print(UNKNOWN_OUTPUT, path, state)
-        return
     shell = new_shell(state, path, script.args, script.options).having("BASH_SOURCE", path)
-    finish(run_text(text, path.span, shell, scope, script_name(path, scope)), scope)
-
-
-def is_unreadable(text: str) -> bool:
-    return text in (UNKNOWN + "\n", SECRET + "\n") or "\0" in text.partition("\n")[0]
-
-
-def script_name(path: str, scope: Scope) -> str:
-    """Empty for a pipe or a descriptor, whose text is part of the command and no script."""
-    return "" if path.startswith("/dev/fd/") or scope.channel_named(path) else path
+    finish(run_script(text, [path, *script.args], shell, scope), scope)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from cmdguard.model import limits
 from cmdguard.model.limits import LimitError, OutOfTime
 from cmdguard.model.memory import Memory
@@ -9,7 +11,6 @@ from cmdguard.model.source import Source, Span
 from cmdguard.model.trace import Doubt, Gap, Trace
 from cmdguard.model.values import UNKNOWN
 from cmdguard.shell.channels import NOTHING, TERMINAL, Buffer, Input
-from cmdguard.shell.expansion import expand_pattern, expand_text
 from cmdguard.shell.processes import finish, parse_or_report, run_subshell
 from cmdguard.shell.reading import each_reading
 from cmdguard.shell.redirections import Redirections
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
     from cmdguard.model.files import Files
     from cmdguard.model.trace import Stages
+    from cmdguard.model.values import Stream
     from cmdguard.shell.channels import Channel
     from cmdguard.shell.reading import Reading
     from cmdguard.shell.state import Values
@@ -52,9 +54,12 @@ def interpret(
     made = Memory(files)
     made.guarded, made.deadline = files.guarded, files.deadline
     slots: dict[str, Values] = {CWD: (cwd,), POSITIONAL: (Array.of([]),), "0": (UNKNOWN,)}
+    if environ.get("SHELL", "").endswith("/zsh"):
+        slots["-zsh"] = (None, "on")  # some agents use the login shell, and others bash
     state = State(Machine(made, environ), slots, {})
     channels = {"0": NOTHING, "1": TERMINAL, "2": TERMINAL}
-    scope = Scope(Analysis(_run, Trace(made), programs), channels, [])
+    scope = Scope(Analysis(_run, Trace(made), cwd, programs), channels, [])
+    scope.analysis.needs_last_word = "$_" in text or "${_}" in text
     source = Source(text)
     try:
         if len(text) > limits.COMMAND_BYTES:
@@ -69,7 +74,7 @@ def _run_each(block: nodes.Block, state: State, scope: Scope) -> Outcome:
     """A top-level command that passes a limit does not hide the ones after it."""
     for command in block.commands:
         try:
-            after = _run(command, state, scope).state
+            after = _run_statement(command, state, scope).state
         except OutOfTime:
             raise
         except Exception as error:
@@ -97,8 +102,25 @@ def _run_block(node: nodes.Block, state: State, scope: Scope) -> Outcome:
     for command in node.commands:
         if (before := outcome.state) is None:
             break
-        outcome = _run(command, before, scope)
+        outcome = _run_statement(command, before, scope)
     return outcome
+
+
+def _run_statement(node: nodes.Command, state: State, scope: Scope) -> Outcome:
+    """Under `set -e`, a command that fails ends the shell."""
+    outcome = _run(node, state, scope)
+    failed = outcome.failed
+    if not failed or not failed.may_have("errexit") or scope.tested or not _can_abort(node):
+        return outcome
+    scope.exits.append(Outcome(None, failed))
+    # An agent may wrap its own command in a condition, so only a script is sure to stop.
+    return Outcome(outcome.ok, None) if scope.in_script and failed.has("errexit") else outcome
+
+
+def _can_abort(node: nodes.Command) -> bool:
+    if isinstance(node, nodes.Pipeline):
+        return not node.negated
+    return isinstance(node, (nodes.Simple, nodes.Subshell))
 
 
 def _run_if_reached(node: nodes.Command, state: State | None, sure: bool, scope: Scope) -> Outcome:
@@ -109,21 +131,24 @@ def _run_if_reached(node: nodes.Command, state: State | None, sure: bool, scope:
 
 
 def _run_and_or(node: nodes.AndOr, state: State, scope: Scope) -> Outcome:
-    outcome = _run(node.first, state, scope)
+    tested = scope.testing()
+    outcome = _run(node.first, state, tested)
     for operator, command in node.rest:
+        inner = scope if command is node.rest[-1][1] else tested
         if operator == "&&":
             entered, skipped = outcome.ok, Outcome(None, outcome.failed)
         else:
             entered, skipped = outcome.failed, Outcome(outcome.ok, None)
-        outcome = _run_if_reached(command, entered, skipped.state is None, scope) | skipped
+        outcome = _run_if_reached(command, entered, skipped.state is None, inner) | skipped
     return outcome
 
 
 def _run_pipeline(node: nodes.Pipeline, state: State, scope: Scope) -> Outcome:
+    if node.negated:
+        return _run_pipeline(node.replace(negated=False), state, scope.testing()).negated()
     *producers, last = node.commands
     if not producers:
-        outcome = _run(last, state, scope)
-        return outcome.negated() if node.negated else outcome
+        return _run(last, state, scope)
     scope.note("pipeline", node.span)
     stages: Stages = [[] for _ in node.commands]
     stdin: Channel = scope.channel("0")
@@ -131,11 +156,11 @@ def _run_pipeline(node: nodes.Pipeline, state: State, scope: Scope) -> Outcome:
         pipe = Buffer()
         inner = scope.forked({"0": stdin} if command is last else {"0": stdin, "1": pipe})
         inner.pipes = (*scope.pipes, (stages, at))
-        if command is last and state.may_have("lastpipe"):
-            return either(_run(last, state, inner).state or state)
-        run_subshell(command, state, inner)
+        if command is last and (state.may_have("lastpipe") or state.may_have("zsh")):
+            return either(join(state, _run(last, state, inner).state))
+        outcome = run_subshell(command, state, inner)
         stdin = Input(pipe.stream())
-    return either(state)
+    return outcome | decided(state, False) if state.may_have("pipefail") else outcome
 
 
 def _run_subshell(node: nodes.Subshell, state: State, scope: Scope) -> Outcome:
@@ -145,8 +170,9 @@ def _run_subshell(node: nodes.Subshell, state: State, scope: Scope) -> Outcome:
 
 def _run_background(node: nodes.Background, state: State, scope: Scope) -> Outcome:
     scope.note("background", node.span)
-    with Perhaps(scope):
-        run_subshell(node.body, state, scope.forked())
+    output = Perhaps(scope)
+    run_subshell(node.body, state, scope.forked())
+    output.doubt_output()  # it comes at any time
     return decided(state, True)
 
 
@@ -162,7 +188,7 @@ def _run_if(node: nodes.If, state: State, scope: Scope) -> Outcome:
     outcome, sure = NO_RETURN, True
     remaining: State | None = state
     for condition, body in node.branches:
-        tested = _run_if_reached(condition, remaining, sure, scope)
+        tested = _run_if_reached(condition, remaining, sure, scope.testing())
         outcome |= _run_if_reached(body, tested.ok, sure and tested.failed is None, scope)
         remaining, sure = tested.failed, sure and tested.ok is None
     if node.otherwise:
@@ -171,29 +197,26 @@ def _run_if(node: nodes.If, state: State, scope: Scope) -> Outcome:
 
 
 def _run_case(node: nodes.Case, state: State, scope: Scope) -> Outcome:
-    from cmdguard.shell.conditions import matches
+    from cmdguard.shell.conditions import run_patterns
 
-    def act(reading: Reading) -> Outcome:
-        subject = expand_text(node.subject, reading)
-        outcome, sure = NO_RETURN, True
-        searching: State | None = reading.state
-        falling: State | None = None
-        for arm in node.arms:
-            if searching is None and falling is None:
-                break
-            found = {matches(expand_pattern(x, reading), subject, reading) for x in arm.patterns}
-            entered = join(falling, searching if found != {False} else None)
-            sure &= True in found or None not in found
-            searching = None if True in found else searching
-            result = _run_if_reached(arm.body, entered, sure, reading.scope)
-            falling = result.state if arm.terminator == ";&" else None
-            if arm.terminator == ";;&":
-                searching = join(searching, result.state)
-            elif not falling:
-                outcome |= result
-        return outcome | either(join(searching, falling))
-
-    return each_reading(state, scope, act)
+    outcome, sure = NO_RETURN, True
+    searching: State | None = state
+    falling: State | None = None
+    subjects: dict[int, Stream] = {}  # its substitutions run once for all arms
+    for arm in node.arms:
+        tested = NO_RETURN
+        if searching:
+            act = partial(run_patterns, node.subject, arm.patterns)
+            tested = each_reading(searching, scope, act, subjects)
+        searching = tested.failed
+        sure &= not (tested.ok and searching)
+        result = _run_if_reached(arm.body, join(falling, tested.ok), sure, scope)
+        falling = result.state if arm.terminator == ";&" else None
+        if arm.terminator == ";;&":
+            searching = join(searching, result.state)
+        elif not falling:
+            outcome |= result
+    return outcome | either(join(searching, falling))
 
 
 def _define_function(node: nodes.Function, state: State, scope: Scope) -> Outcome:

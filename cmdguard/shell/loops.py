@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cmdguard.model import limits
 from cmdguard.model.limits import LimitError
+from cmdguard.model.values import is_known
 from cmdguard.shell.expansion import expand_text, expand_words, positional
 from cmdguard.shell.reading import each_reading
 from cmdguard.shell.scope import Loop, Perhaps
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 _VALUES = 500  # of a `for`, beside those that may matter
 _CERTAIN_ROUNDS = 200
 _UNCERTAIN_ROUNDS = 2
+_FULL_ROUNDS = 2_000  # after this many in all, a further loop gets only a few
+_FEW_ROUNDS = 20
 
 
 def run_arithmetic(expression: Word, state: State, scope: Scope) -> Outcome:
@@ -42,11 +45,14 @@ def _over_values(node: For, reading: Reading) -> Outcome:
         values, exact = positional(reading).values(), positional(reading).exact
     else:
         values, exact = list(expand_words(node.words, reading)), reading.exact
-    exact = exact and len(values) <= _VALUES and not node.select
+    most = _affordable(_VALUES, reading.scope)
+    counted = len(values) <= most and (exact or all(map(is_known, values)))
+    exact = exact and counted and not node.select
     loop = Loop()
     scope = reading.scope.replace(loops=(*reading.scope.loops, loop))
-    state: State | None = reading.state
-    for value in reading.state.thinned(values, _VALUES):
+    before = reading.state
+    state: State | None = before
+    for value in reading.state.thinned(values, most):
         if state is None:
             break
         with Perhaps(scope, not exact or loop.breaks):
@@ -54,12 +60,18 @@ def _over_values(node: For, reading: Reading) -> Outcome:
             reading.assign(node.name, value)
             after = _round(node.body, reading.state, scope)
         state = after if exact else join(after, state)
+    if state and not counted:
+        state = state.widened(before)
     return either(join_all([state, *loop.breaks]))
+
+
+def _affordable(rounds: int, scope: Scope) -> int:
+    return rounds if scope.analysis.rounds < _FULL_ROUNDS else _FEW_ROUNDS
 
 
 def run_while(node: While, state: State, scope: Scope) -> Outcome:
     def condition(state: State, scope: Scope) -> Outcome:
-        outcome = scope.run(node.condition, state)
+        outcome = scope.testing().run(node.condition, state)
         return outcome.negated() if node.until else outcome
 
     return _repeat(node, condition, lambda state: state, state, scope)
@@ -107,7 +119,9 @@ def _repeat(
         if last_round or after.slots == state.slots:
             loop.breaks.append(after)
             break
-        last_round = uncertain >= _UNCERTAIN_ROUNDS or certain >= _CERTAIN_ROUNDS
+        last_round = uncertain >= _UNCERTAIN_ROUNDS or certain >= _affordable(
+            _CERTAIN_ROUNDS, scope
+        )
         state = after.widened(state) if last_round else after
     return either(join_all(loop.breaks))
 

@@ -7,11 +7,11 @@ import re
 from cmdguard.model import globs
 from cmdguard.model.limits import COMMAND_BYTES, LimitError
 from cmdguard.model.source import Source
-from cmdguard.model.values import SECRET, UNKNOWN, blurred, is_known
+from cmdguard.model.values import SECRET, UNKNOWN, Stream, arg_at, blurred, is_known
 from cmdguard.shell.assignments import subscript
 from cmdguard.shell.expansion import expand_parts, expand_pattern, expand_text, positional
 from cmdguard.shell.fields import BOUNDARY, EXPANDED, QUOTED, WRITTEN, text_of
-from cmdguard.shell.state import INHERITED, Array
+from cmdguard.shell.state import INHERITED, Array, decided
 from cmdguard.syntax.nodes import Literal, Word
 from cmdguard.syntax.parser import parse_word
 
@@ -88,7 +88,9 @@ def _lookup(part: Parameter, reading: Reading) -> str | Array | None:
     array = Array.of([reading.text(name) or ""], False) if inherited else reading.array(name)
     if _spread(part):
         return array
-    return reading.element(array, subscript(expand_text(part.index, reading), array, reading))
+    key = subscript(expand_text(part.index, reading), array, reading)
+    counts_from_one = isinstance(key, int) and key > 0 and reading.option("zsh")
+    return reading.element(array, int(key) - 1 if counts_from_one else key)
 
 
 def _length(value: str | Array | None) -> str:
@@ -132,6 +134,9 @@ def _default(
         return [("", QUOTED if quoted else EXPANDED)] if missing else None
     operand = expand_parts(part.operand.parts if part.operand else (), reading, quoted=quoted)
     if action == "?":
+        scope, state = reading.scope, reading.state
+        scope.print(Stream(text_of(operand) + "\n"), arg_at("${:?}", part.span), state, "2")
+        scope.exits.append(decided(state, False))
         return None
     if action == "=":
         reading.assign(part.name, text_of(operand))

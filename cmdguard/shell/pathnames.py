@@ -44,7 +44,7 @@ class _Search:
         self._files = reading.files
         self._cwd = reading.cwd
         self._dotglob = reading.option("dotglob") or bool(reading.text("GLOBIGNORE"))
-        self._globstar = reading.option("globstar")
+        self._globstar = reading.option("globstar") or reading.state.may_have("zsh")
         self._ignore_case = reading.option("nocaseglob")
 
     def fits(self, pattern: str, text: str) -> bool:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from cmdguard.model.source import Source, Span
 from cmdguard.model.trace import Doubt, Gap
 from cmdguard.model.values import UNKNOWN, is_known
-from cmdguard.shell.state import CWD, POSITIONAL, Array, Outcome, State, either
+from cmdguard.shell.state import CWD, POSITIONAL, Array, Outcome, State, either, join_all
 from cmdguard.syntax.errors import ParseError
 from cmdguard.syntax.parser import parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from cmdguard.model.values import Arg
     from cmdguard.shell.scope import Scope
@@ -23,9 +23,10 @@ def parse_or_report(source: Source, state: State, scope: Scope) -> Block:
     try:
         return parse(source)
     except ParseError as error:
-        # Unknown parts may be what breaks the syntax, and zsh has a syntax of its own.
+        # Text that a script puts together may be a wrong guess, and zsh has a syntax of its own.
         is_zsh = source.file and "zsh" in source.file + source.text.partition("\n")[0]
-        doubt = Doubt.FOREIGN if is_zsh or not is_known(source.text) else Doubt.CUT_SHORT
+        is_guess = not is_known(source.text) or (scope.in_script and not source.file)
+        doubt = Doubt.FOREIGN if is_zsh or is_guess else Doubt.CUT_SHORT
         place = f" in {source.file}, line {error.span.line}" if source.file else ""
         cause = f"a syntax error{place} ({error.message})"
         text = source.text[error.parsed.span.end :] if source.file else source.text
@@ -41,7 +42,7 @@ def run_text(text: str, origin: Span, state: State, scope: Scope, file: str = ""
 def run_subshell(body: Command, state: State, scope: Scope) -> Outcome:
     """Runs in a forked scope. Only the exit status comes back."""
     outcome = finish(scope.run(body, state.replace(traps=()) if state.traps else state), scope)
-    if outcome.ok is outcome.failed or (scope.loops and scope.loops[-1].jumped):
+    if outcome.ok is outcome.failed:
         return either(state)
     ok, failed = [
         inner and (state.doubting() if inner.doubted else state)
@@ -52,13 +53,18 @@ def run_subshell(body: Command, state: State, scope: Scope) -> Outcome:
 
 def finish(outcome: Outcome, scope: Scope) -> Outcome:
     """Ends a shell: gathers the ways out of it, and runs its traps."""
-    for way_out in [*scope.exits, *(scope.frames[-1].returns if scope.frames else ())]:
-        outcome |= way_out
-    has_traps = any(each and each.traps for each in (outcome.ok, outcome.failed))
-    if has_traps and (state := outcome.state):
-        for trap in state.traps:
-            run_text(trap, trap.span, state.replace(traps=()), scope.forked())
-    return outcome
+    ways_out = [outcome, *scope.exits, *(scope.frames[-1].returns if scope.frames else ())]
+    ends = [end for way in ways_out for end in (way.ok, way.failed) if end and end.traps]
+    if trapped := join_all(ends):
+        for trap in trapped.traps:
+            run_text(trap, trap.span, trapped.replace(traps=()), scope.forked())
+    ok, failed = _any_of(way.ok for way in ways_out), _any_of(way.failed for way in ways_out)
+    return either(ok) if ok and not failed and ok.may_have("nounset") else Outcome(ok, failed)
+
+
+def _any_of(ends: Iterable[State | None]) -> State | None:
+    """Of a shell that has ended, all that matters is whether it can end so, or is doubted to."""
+    return min(filter(None, ends), key=lambda end: end.doubted, default=None)
 
 
 def new_shell(parent: State, name: str, args: Sequence[Arg], options: Sequence[str]) -> State:

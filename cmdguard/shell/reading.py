@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections import deque
 
 from cmdguard.model import limits
+from cmdguard.model.access import Kind
 from cmdguard.model.limits import LimitError
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import SECRET, UNKNOWN, Arg, Stream, is_known
 from cmdguard.shell.scope import Perhaps
-from cmdguard.shell.state import CWD, DEFAULT_IFS, INHERITED, Array, Reference
+from cmdguard.shell.state import CWD, DEFAULT_IFS, INHERITED, Array, Reference, Unlikely, merged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,20 +30,24 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _STARTING_VALUES = {"IFS": DEFAULT_IFS, "OPTIND": "1", "CDPATH": None, "GLOBIGNORE": None}
+_COMBINATIONS = 24
 
 
 class Reading:
     def __init__(
         self, state: State, scope: Scope, forced: Sequence[int], outputs: dict[int, Stream]
     ) -> None:
-        self.state = state
+        scope.count_step()
+        self.state = self._start = state
         self.scope = scope
         self.outputs = outputs  # of its substitutions, which run once for all readings
+        self.substituted: bool | None = None  # whether the last of them succeeded
         self.exact = True  # whether the number and order of its words is certain
         self.unset_words: list[Span] = []  # unquoted variables that nothing set
         self.consumers: list[tuple[str, Command]] = []  # each `>(...)`, with its file
         self.taken = list(forced)
         self.widths: list[int] = []
+        self.is_vague = False  # it takes a variable that has several texts as unknown
         self._chosen: dict[object, int] = {}
 
     def choose(self, key: object, options: Sequence[T]) -> T:
@@ -66,7 +71,23 @@ class Reading:
         return cwd if cwd.startswith("/") else "/" + cwd
 
     def slot(self, name: str) -> Value:
-        return self.choose(name, self.state.values(name))
+        values = self.state.values(name)
+        if self.is_vague and len(values) > 1 and name.isidentifier():
+            return merged(values)
+        value = self.choose(name, values)
+        if type(value) is Unlikely:
+            self.state = self.state.doubting()
+        return value
+
+    def narrowed(self) -> State:
+        """The state in which each variable that was looked at has only this reading's value."""
+        state, before = self.state, self._start.slots
+        chosen = {
+            name: (before[name][at],)
+            for name, at in self._chosen.items()
+            if isinstance(name, str) and name in before and state.slots[name] is before[name]
+        }
+        return state.replace(slots={**state.slots, **chosen}) if chosen else state
 
     def option(self, name: str) -> bool:
         return self.slot("-" + name) == "on"
@@ -166,9 +187,14 @@ class Reading:
         return not (self.scope.in_script and name.rpartition("_")[2] in known["plain_settings"])
 
 
-def each_reading(state: State, scope: Scope, act: Callable[[Reading], Outcome]) -> Outcome:
+def each_reading(
+    state: State,
+    scope: Scope,
+    act: Callable[[Reading], Outcome],
+    outputs: dict[int, Stream] | None = None,
+) -> Outcome:
     """Acts once for each combination of choices, and joins the outcomes."""
-    outputs: dict[int, Stream] = {}
+    outputs = {} if outputs is None else outputs
     reading = Reading(state, scope, (), outputs)
     first_output = Perhaps(scope)
     outcome = act(reading)
@@ -176,9 +202,12 @@ def each_reading(state: State, scope: Scope, act: Callable[[Reading], Outcome]) 
         return outcome
     first_output.doubt_output()
     pending = deque(_deviations(reading, 0))
-    for _ in range(limits.ALTERNATIVES):
+    enough = max(_COMBINATIONS, len(pending))  # by then, each value has been tried
+    for count in range(limits.ALTERNATIVES):
         if not pending:
             return outcome
+        if count == enough and (rest := _vaguely(Reading(state, scope, (), outputs), act)):
+            return outcome | rest
         state.machine.files.deadline.check()
         forced = pending.popleft()
         reading = Reading(state, scope, forced, outputs)
@@ -186,6 +215,16 @@ def each_reading(state: State, scope: Scope, act: Callable[[Reading], Outcome]) 
             outcome |= act(reading)
         pending += _deviations(reading, len(forced))
     raise LimitError(f"more than {limits.ALTERNATIVES} possible readings of one step")
+
+
+def _vaguely(reading: Reading, act: Callable[[Reading], Outcome]) -> Outcome | None:
+    """Stands for all other combinations, unless it would leave open which file is read."""
+    accesses = reading.scope.analysis.trace.accesses
+    before, reading.is_vague = len(accesses), True
+    with Perhaps(reading.scope):
+        outcome = act(reading)
+    reads = (each.path for each in accesses[before:] if each.kind in (Kind.READ, Kind.COPY))
+    return outcome if all(map(is_known, reads)) else None
 
 
 def _deviations(reading: Reading, start: int) -> list[list[int]]:

@@ -29,7 +29,7 @@ class Redirections:
         self._before = reading.state
         self._loads = into_shell and reading.scope.in_script
         self._outputs: list[OutputFile] = []
-        self._may_fail = False
+        self._may_fail = self._lacks_input = False
         if redirects:
             reading.scope = reading.scope.replace(channels=dict(reading.scope.channels))
         for redirect in redirects:
@@ -42,6 +42,8 @@ class Redirections:
         for path, consumer in self._reading.consumers:
             written = Input(scope.read_file(path, "/", state))
             run_subshell(consumer, state, scope.forked({"0": written, "1": TERMINAL}))
+        if self._lacks_input:
+            return outcome | Outcome(None, state)
         if self._may_fail and outcome.failed is None:
             return Outcome(outcome.ok, outcome.ok or state)
         return outcome
@@ -70,6 +72,7 @@ class Redirections:
         return Input(Stream(body + "\n" if redirect.operator == "<<<" else body))
 
     def _copy(self, target: Arg) -> Channel:
+        self._may_fail |= target not in self._reading.scope.channels
         if target == "-":
             return NOTHING
         return self._reading.scope.channels.get(target.rstrip("-"), TERMINAL)
@@ -90,6 +93,7 @@ class Redirections:
         for kind in kinds:
             scope.record(Access(kind, target, cwd, operator, target.span), reading.state)
         if operator[0] == "<":
+            self._lacks_input |= not reading.files.exists(target, cwd)
             return Input(scope.read_file(target, cwd, reading.state))
         self._outputs.append(OutputFile(join(cwd, target), appends=operator.endswith(">>")))
         return self._outputs[-1]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cmdguard.model import limits
-from cmdguard.model.access import CHANGING, Access, Kind
-from cmdguard.model.files import join
+from cmdguard.model.access import CHANGING, WHOLE_TREE, Access, Kind
+from cmdguard.model.files import is_within, join
 from cmdguard.model.limits import LimitError
 from cmdguard.model.record import Record
 from cmdguard.model.trace import Construct
@@ -13,7 +13,7 @@ from cmdguard.shell.channels import NOTHING, Buffer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
     from cmdguard.model.source import Span
@@ -31,18 +31,30 @@ _DESCRIPTORS = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
 class Analysis:
     """What all parts of one command share."""
 
-    def __init__(self, run: Runner, trace: Trace, programs: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self, run: Runner, trace: Trace, start: str, programs: Mapping[str, Any] | None
+    ) -> None:
         self.run = run
         self.programs = programs  # a team's own records
         self.trace = trace
+        self.start = start  # the first directory
         self.loads: list[Access] = []  # of protected files: where a SECRET may have come from
         self.written: dict[str, Stream] = {}  # the files that the command makes
-        self.removed: list[tuple[str, str]] = []  # each path with its directory
+        self.removed: dict[str, bool] = {}  # each resolved path, and whether all of it goes
         self.uncertainty = 0  # how many enclosing branches may not be taken
-        self.programs_ran = False
+        self.edited: set[str] = set()  # files changed or removed in ways that are not followed
+        self.has_acted = False  # a program has run, or a file was written
+        self.has_exited = False  # on some path
+        self.needs_last_word = False  # `$_` is kept only for a command that uses it
         self.rounds = 0
+        self.steps = 0
         self.records_read = 0
         self.records_guessed = 0  # those from input whose lines are not certain
+
+    def removes(self, path: str, *, surely: bool = False) -> bool:
+        """Whether the command so far may have taken away this resolved path."""
+        gone = (each for each, whole in self.removed.items() if whole or not surely)
+        return any(is_within(path, each) for each in gone)
 
 
 class Loop:
@@ -50,16 +62,17 @@ class Loop:
         self.breaks: list[State] = []
         self.continues: list[State] = []
 
-    @property
-    def jumped(self) -> bool:
-        return bool(self.breaks or self.continues)
-
 
 class Frame:
     """A function call or a sourced file."""
 
-    def __init__(self, name: str = "") -> None:
-        self.name = name
+    def __init__(
+        self, argv: Sequence[str] = ("",), state: State | None = None, uncertainty: int = 0
+    ) -> None:
+        self.name = argv[0]
+        self.argv = argv
+        self.state = state  # on entry
+        self.uncertainty = uncertainty
         self.returns: list[Outcome] = []
         self.shadowed: dict[str, Values] = {}  # what its local variables hide
 
@@ -73,10 +86,21 @@ class Scope(Record):
     pipes: tuple[tuple[Stages, int], ...] = ()
     depth: int = 0
     in_script: bool = False
+    scripts: tuple[tuple[str, ...], ...] = ()  # the text and arguments of each one that is running
+    last_step: int | None = None  # to which a long script is followed
     loading: bool = False  # inside a substitution whose output goes into variables
+    tested: bool = False  # inside a condition, where `set -e` does nothing
 
     def run(self, command: Command, state: State) -> Outcome:
         return self.analysis.run(command, state, self)
+
+    def count_step(self) -> None:
+        self.analysis.steps += 1
+        if self.last_step and self.analysis.steps > self.last_step:
+            raise LimitError(f"more than {limits.SCRIPT_STEPS:,} steps in a long script")
+
+    def testing(self) -> Scope:
+        return self if self.tested else self.replace(tested=True)
 
     def deeper(self, **changes: object) -> Scope:
         if self.depth >= limits.NESTING:
@@ -89,7 +113,7 @@ class Scope(Record):
             channels=self.channels | (channels or {}),
             exits=[],
             frames=(*self.frames, Frame()) if self.frames else (),
-            loops=(Loop(),) if self.loops else (),
+            loops=(),
         )
 
     def channel(self, descriptor: str) -> Channel:
@@ -114,7 +138,8 @@ class Scope(Record):
     def record(self, access: Access, state: State) -> None:
         if state.doubted and access.kind in CHANGING:
             return
-        if self.loading and access.kind is Kind.READ and not access.narrower:
+        loads = self.loading and not self.channel("1").exposes
+        if loads and access.kind is Kind.READ and not access.narrower:
             access = access.replace(kind=Kind.LOAD)
         if self.in_script:
             access = access.replace(in_script=True)
@@ -127,8 +152,19 @@ class Scope(Record):
             accesses += [access.replace(path=now)] if now != join(access.cwd, access.path) else []
         if access.kind is Kind.LOAD:
             self.load(access, state)
-        elif access.kind in (Kind.DELETE, Kind.MOVE):
-            self.analysis.removed.append((access.path, access.cwd))
+        elif access.kind in CHANGING:
+            path = files.resolve(access.path, access.cwd, follow=access.follows_link)
+            self.analysis.edited.add(path)
+            if not access.follows_link:
+                self.analysis.removed[path] = access.tree is WHOLE_TREE
+
+    def sees_changes(self, access: Access, state: State) -> bool:
+        """Whether the view of files is out of date for this access."""
+        edited = self.analysis.removed if access.kind is Kind.LIST else self.analysis.edited
+        if not edited or access.kind in CHANGING:
+            return False
+        path = state.machine.files.resolve(access.path, access.cwd)
+        return any(is_within(each, path) or is_within(path, each) for each in edited)
 
     def load(self, access: Access, state: State) -> bool:
         """Notes that a file's variables are taken in, and tells whether it is protected."""
@@ -172,7 +208,24 @@ class Scope(Record):
         if len(stream.text) > 16 * limits.COMMAND_BYTES:
             raise LimitError("more than 16 MiB of output in one file")
         self.analysis.written[resolved] = stream
+        self.analysis.edited.discard(resolved)
+        self.analysis.has_acted = True
         files.add_file(resolved, stream.text + ("" if stream.exact else UNKNOWN_OUTPUT.text))
+
+    def make_folder(self, resolved: str, state: State) -> None:
+        state.machine.files.add_folder(resolved)
+        self.analysis.edited.discard(resolved)
+        removed = self.analysis.removed
+        removed |= {gone: False for gone in removed if is_within(resolved, gone)}
+
+    def is_there(self, resolved: str, state: State) -> bool | None:
+        """None if that depends on what the command has done so far."""
+        files = state.machine.files
+        if state.machine.elsewhere or not is_known(resolved) or files.made(resolved):
+            return None
+        if files.entry(resolved) is None:
+            return None if self.analysis.has_acted else False  # any program may have made it
+        return None if self.analysis.removes(resolved) else True
 
     def write_pipe_file(self, stream: Stream, state: State) -> str:
         """A name for a process substitution."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from cmdguard.model.trace import Doubt, Gap, Invocation
-from cmdguard.model.values import SECRET, Arg, Stream, arg_at, is_known
+from cmdguard.model.values import SECRET, Arg, Stream, arg_at, blurred, is_known
 from cmdguard.shell.assignments import array_literal, assign
+from cmdguard.shell.braces import expand_braces
 from cmdguard.shell.builtins import find_builtin
 from cmdguard.shell.channels import Input
 from cmdguard.shell.expansion import expand_text, expand_words
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 # They put their arguments into the environment, as in `export $(cat .env)`.
 _LOADERS = {".", "declare", "env", "eval", "export", "local", "readonly", "source", "typeset"}
+_FORESEEN = {"ls", "mkdir", "mktemp", "rm", "stat"}
+_RECURSION = 12
 
 
 class ArrayArgument(Arg):
@@ -49,7 +52,7 @@ def _run_assignment(node: Assignment, state: State, scope: Scope) -> Outcome:
     def act(reading: Reading) -> Outcome:
         assign(node, reading)
         _trace_if_asked([arg_at(reading.text(node.name) or "", node.span)], reading)
-        return decided(reading.state, None if reading.outputs else True)
+        return decided(reading.state, reading.substituted if reading.outputs else True)
 
     return each_reading(state, scope.replace(loading=True), act)
 
@@ -68,6 +71,8 @@ def _run_words(node: Simple, reading: Reading) -> Outcome:
     hidden = _assign_for_command(node.assignments, reading)
     _trace_if_asked(args, reading)
     outcome = execute(args, reading, substituted=invocations[before:])
+    if scope.analysis.needs_last_word:
+        hidden["_"] = (args[-1],)
     return opened.close(_restored(outcome, hidden) if hidden else outcome)
 
 
@@ -80,7 +85,8 @@ def _arguments(node: Simple, reading: Reading) -> list[Arg]:
         if isinstance(word, Word):
             args += expand_words([word], reading)
         else:
-            args.append(_declared(word, reading))
+            values = (word.value.replace(parts=parts) for parts in expand_braces(word.value))
+            args += [_declared(word.replace(value=value), reading) for value in values]
     reading.scope = scope
     return args
 
@@ -141,17 +147,27 @@ def execute(
         return builtin(args, reading)
     if not is_known(name):
         _note_dynamic(args, reading)
-    outcome = either(reading.state)
-    run_program(args, reading)
+    outcome = _run_external(args, reading)
     if any(arg.span in reading.unset_words for arg in args):
         _try_without_unset(args, reading)
+    return outcome
+
+
+def _run_external(args: Sequence[Arg], reading: Reading) -> Outcome:
+    state = reading.state
+    if args[0] not in _FORESEEN or state.machine.elsewhere:
+        return decided(state, run_program(args, reading))
+    from cmdguard.shell.statuses import foreseen
+
+    outcome = foreseen(args, reading)
+    run_program(args, reading)
     return outcome
 
 
 def _note_dynamic(args: Sequence[Arg], reading: Reading) -> None:
     name = args[0]
     if SECRET in name:  # the text of a protected file is being run, as by `eval` or `source`
-        reading.state = reading.state.replace(loaded=True)
+        reading.state = reading.state.after_loading()
     elif not is_known(name.rpartition("/")[2]):
         gap = Gap(Doubt.DYNAMIC, "its name is not known", name, reading.cwd, name.span)
         reading.scope.analysis.trace.gaps.append(gap)
@@ -167,9 +183,21 @@ def _try_without_unset(args: Sequence[Arg], reading: Reading) -> None:
 
 def _call(function: Function, args: Sequence[Arg], reading: Reading) -> Outcome:
     state, scope = reading.state, reading.scope
-    if state.doubted and any(frame.name == function.name for frame in scope.frames):
-        return either(state)  # a file test has ended the recursion
-    frame = Frame(function.name)
+    uncertainty = scope.analysis.uncertainty
+    # Recursion under a condition is followed until its arguments repeat, or it is deep.
+    callers = [
+        caller
+        for caller in scope.frames
+        if caller.name == function.name and (caller.uncertainty < uncertainty or caller.returns)
+    ]
+    repeats = [caller.state for caller in callers if caller.argv == args and caller.state]
+    if (callers and state.doubted) or len(repeats) > 1:
+        return either(state)
+    if repeats:
+        state = state.widened(repeats[0])
+    if len(callers) > _RECURSION:
+        args = [args[0], *[arg.derive(blurred(arg)) for arg in args[1:]]]
+    frame = Frame(args, state, uncertainty)
     frame.shadowed[POSITIONAL] = state.values(POSITIONAL)
     inner = scope.deeper(frames=(*scope.frames, frame), loops=())
     outcome = inner.run(function.body, state.having(POSITIONAL, Array.of(args[1:])))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cmdguard.model import limits
 from cmdguard.model.limits import LimitError
 from cmdguard.model.record import Record
+from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import SECRET, UNKNOWN, blurred, is_known
 
 TYPE_CHECKING = False
@@ -57,6 +58,10 @@ class Reference(Record):
     name: str
 
 
+class Unlikely(str):
+    """A value that a variable has only if a doubted point was reached."""
+
+
 class Inherited:
     """The value of a variable that the command has not set."""
 
@@ -104,6 +109,9 @@ class State(Record):
     def may_have(self, option: str) -> bool:
         return "on" in self.values("-" + option)
 
+    def has(self, option: str) -> bool:
+        return self.values("-" + option) == ("on",)
+
     def doubting(self) -> State:
         return self if self.doubted else self.replace(doubted=True)
 
@@ -112,7 +120,9 @@ class State(Record):
         if len(values) <= _KEPT_VALUES:
             return tuple(values)
         texts = [each for each in values if isinstance(each, str)]
-        others = [each for each in values if not isinstance(each, str)][:_KEPT_VALUES]
+        others: list[Value] = [each for each in values if not isinstance(each, (str, Array))]
+        if arrays := tuple(each for each in values if isinstance(each, Array)):
+            others += arrays if len(arrays) <= _KEPT_VALUES else [merged(arrays)]
         thin = self.thinned(texts, _KEPT_VALUES // 2)
         if len(thin) > limits.ALTERNATIVES:
             raise LimitError(f"more than {limits.ALTERNATIVES} possible values of one variable")
@@ -137,12 +147,27 @@ class State(Record):
         }
         return self.replace(slots={**self.slots, **changed})
 
+    def after_loading(self) -> State:
+        """A protected file may also have replaced the default that a secret's variable had."""
+        endings = tuple(shipped_table("shell")["secret_settings"])
+        names = [name for name in self.slots if name.endswith(endings)]
+        replaced = {name: (SECRET, *self.slots[name]) for name in names}
+        return self.replace(slots={**self.slots, **replaced}, loaded=True)
+
     def exports_secret(self) -> bool:
         exported = (name for name, letters in self.attributes.items() if "x" in letters)
         return self.loaded or any(self.holds_secret(name) for name in exported)
 
     def holds_secret(self, name: str) -> bool:
         return any(isinstance(each, str) and SECRET in each for each in self.values(name))
+
+
+def merged(values: Values) -> str | Array:
+    """One value that stands for all of these."""
+    arrays = [each.values() for each in values if isinstance(each, Array)]
+    if arrays:
+        return Array.of(dict.fromkeys(text for array in arrays for text in array), exact=False)
+    return blurred("".join(each for each in values if isinstance(each, str)))
 
 
 def join(first: State | None, second: State | None) -> State | None:
@@ -157,7 +182,7 @@ def join(first: State | None, second: State | None) -> State | None:
         for name in slots:
             ours, theirs = first.values(name), second.values(name)
             if ours is not theirs:
-                slots[name] = first.bounded([*ours, *[new for new in theirs if new not in ours]])
+                slots[name] = first.bounded(_union(ours, theirs, second.doubted > first.doubted))
     return State(
         first.machine,
         slots,
@@ -166,6 +191,16 @@ def join(first: State | None, second: State | None) -> State | None:
         first.loaded or second.loaded,
         first.doubted,
     )
+
+
+def _union(ours: Values, theirs: Values, is_unlikely: bool) -> list[Value]:
+    values = list(ours)
+    for new in theirs:
+        if new not in ours:
+            values.append(Unlikely(new) if is_unlikely and isinstance(new, str) else new)
+        elif not is_unlikely and not isinstance(new, Unlikely):
+            values[ours.index(new)] = new
+    return values
 
 
 def join_all(states: Iterable[State | None]) -> State | None:

@@ -39,6 +39,8 @@ def write(place, files):
         ('while read -r line; do echo "$line"; done < .env', DENY),
         ("source .env; cat <<EOF\n$API_KEY\nEOF", DENY),
         ('cd "$(dirname "$0")/.."; cat config/credentials.json', DENY),
+        ('API_KEY=none; source .env; echo "$API_KEY"', DENY),
+        ('source .env; : "${ABSENT:?$API_KEY}"', DENY),
         ("if then", ASK),
     ],
 )
@@ -96,6 +98,56 @@ def test_copies_and_build_output(own_sample, command, verdict):
 )
 def test_unknown_parts_and_programs(shared_sample, command, verdict):
     assert shared_sample.judge(command).verdict is verdict
+
+
+@pytest.mark.parametrize(
+    ("cwd", "command", "verdict"),
+    [
+        ("../way", "cp .env .env.bak", PASS),
+        ("../way", "cat config/credentials.json", DENY),
+        ("", "grep -r key ~/.aws/", DENY),
+        ("", "tar chf /tmp/a.tar ~/.aws", DENY),
+        ("", "cat 'app/[id]/.env.local'", DENY),
+        ("", "./dist/start.sh", PASS),
+        ("", "cat dist/start.sh", DENY),
+        ("../tree", 'cp "$(git rev-parse --git-common-dir)/../.env" .', PASS),
+        ("../tree", "cp $(git worktree list --porcelain | head -1 | cut -d' ' -f2)/.env .", PASS),
+    ],
+)
+def test_linked_and_hidden_folders(own_sample, cwd, command, verdict):
+    argv = ["git", "worktree", "add", "-q", "../tree"]
+    subprocess.run(argv, cwd=own_sample.project, env=own_sample.environ, check=True)
+    write(own_sample, {".claudeignore": "dist/\n", "dist/start.sh": "", "app/[id]/page.tsx": ""})
+    (own_sample.root / "way").symlink_to("project")
+    (own_sample.home / ".aws").rename(own_sample.home / "dotfiles")
+    (own_sample.home / ".aws").symlink_to("dotfiles")
+    assert own_sample.judge(command, cwd=cwd).verdict is verdict
+
+
+@pytest.mark.parametrize(
+    ("command", "in_bash", "in_zsh"),
+    [
+        ("cd .. && cat **/server.ke?", PASS, DENY),
+        ("echo .env | read name; cat $name", PASS, DENY),
+        ("names=(.env README.md); cat ${names[1]}", PASS, DENY),
+        ("cd links; name='vault/prod token.txt'; IFS='/ '; cat $name", PASS, DENY),
+        ("cat src/**/*.py", PASS, PASS),
+    ],
+)
+def test_a_zsh_user_gets_both_shells_readings(shared_sample, command, in_bash, in_zsh):
+    for shell, verdict in (("/bin/bash", in_bash), ("/bin/zsh", in_zsh)):
+        guard = Guard(Setup(shared_sample.environ | {"SHELL": shell}))
+        assert guard.judge(Request(command, str(shared_sample.project))).verdict is verdict
+
+
+@pytest.mark.parametrize(
+    ("ending", "arguments", "verdict"),
+    [("f() { f; }; f", "", PASS), ("cat .env", "", DENY), ('cat "$1"', ".env", DENY)],
+)
+def test_a_long_script_is_left_only_if_it_names_no_secret(own_sample, ending, arguments, verdict):
+    checks = "".join(f"for x in a b c; do check {n} $x || exit 1; done\n" for n in range(600))
+    write(own_sample, {"configure": checks + ending})
+    assert own_sample.judge(f"sh configure {arguments}").verdict is verdict
 
 
 @pytest.mark.parametrize(

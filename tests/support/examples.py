@@ -21,7 +21,7 @@ FILES = {
     "dir/sub/y.log": "y\n",
     "out/": "",
 }
-OPTIONAL = ("prints", "makes")  # compared only by an example that mentions them
+OPTIONAL = ("prints", "makes", "succeeds", "fails")  # compared only by an example that mentions them
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,8 @@ def describe(effect, files):
             return f"makes {_relative(effect.path)} -> {_relative(effect.target)}"
         case fx.MakeFolder():
             return f"makes {_relative(effect.path)}/"
+        case fx.Status():
+            return "succeeds" if effect.succeeds else "fails"
         case Gap():
             return f"gap {effect.doubt.value}"
     raise TypeError(effect)

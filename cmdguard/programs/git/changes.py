@@ -179,6 +179,7 @@ def add_worktree(repository: Repository) -> Iterator[Effect]:
         yield MakeFile(
             join(path, ".git"), f"{main}/worktrees/{os.path.basename(path.rstrip('/'))}\n"
         )
+        yield from repository.checked_out(path)
 
 
 @subcommand

@@ -30,11 +30,22 @@ def rev_parse(repository: Repository) -> Iterator[Effect]:
         "--show-prefix": here,
         "--show-cdup": "../" * here.count("/"),
     }
+    if repository.main != repository.top:  # otherwise git may print a relative path
+        places["--git-common-dir"] = repository.main + "/.git"
     lines = [places[name] for name, _ in repository.parsed.options if name in places]
     for name in repository.parsed.operands:  # a file's hash can be handed to `git cat-file`
         found = repository.listed(("rev-parse",), [name]) if path_in(repository, name) else []
         lines.append(found[0].partition("\n")[0] if found else UNKNOWN)
     yield Stream.of_lines(lines or [UNKNOWN])
+
+
+@subcommand
+def worktrees(repository: Repository) -> Iterator[Effect]:
+    """This is how scripts find the main checkout, to copy its settings."""
+    if repository.call.captured:
+        options = [name for name in ("--porcelain", "-z") if repository.parsed.has(name)]
+        answer = repository.call.files.git(repository.top, "worktree", "list", *options)
+        yield Stream(answer or UNKNOWN + "\n")
 
 
 @subcommand

@@ -14,13 +14,14 @@ from cmdguard.model.access import Tree
 from cmdguard.model.files import FILE, FOLDER, LINK, join
 from cmdguard.model.memory import Memory
 from cmdguard.model.values import is_known
+from cmdguard.programs.effects import MakeLink
 from cmdguard.programs.git.pathspecs import Pathspecs, read_pathspec
 from cmdguard.programs.roles import names_in
 from cmdguard.programs.search.ignore import GITIGNORE, IgnoreFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from cmdguard.model.access import Access, Kind, Narrower
     from cmdguard.model.values import Arg
@@ -78,6 +79,13 @@ class Repository:
         return self.cwd if folder == "/" else folder
 
     @property
+    def main(self) -> str:
+        """The checkout to which this one belongs, if it is a linked worktree."""
+        pointer = self.call.files.read(".git", self.top).strip().removeprefix("gitdir: ")
+        main, is_linked, _ = pointer.rpartition("/.git/worktrees/")
+        return self.call.files.resolve(main, self.top) if is_linked else self.top
+
+    @property
     def work_tree(self) -> str:
         """Where files are checked out, if the caller says."""
         return self._place("--work-tree", "GIT_WORK_TREE")
@@ -104,6 +112,14 @@ class Repository:
 
     def tracked(self, *, nested: bool = False) -> list[str] | None:
         return self.ask("ls-files", "-z", *["--recurse-submodules"] * nested)
+
+    def checked_out(self, folder: str) -> Iterator[MakeLink]:
+        """A new checkout is not there to be judged, so its secrets stand for the ones here."""
+        files = self.call.files
+        for file in files.notable(self.tracked() or (), self.top):
+            old, new = join(self.top, file), files.resolve(join(folder, file), self.cwd)
+            if files.guarded.forbids(old) and not files.guarded.forbids(new):
+                yield MakeLink(new, old)
 
     def tracked_and_new(self) -> list[str] | None:
         return self.ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")

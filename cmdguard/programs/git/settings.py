@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cmdguard.model.files import join
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import UNKNOWN_OUTPUT
 from cmdguard.programs.effects import MakeFolder, Run, Setting, Shell
@@ -40,7 +41,14 @@ def clone(call: Call, parsed: Parsed) -> Iterator[Effect]:
     yield from everyday(call, parsed)
     for target in parsed.operands[-1:]:
         name = target.rstrip("/").rpartition("/")[2].removesuffix(".git")
-        yield MakeFolder(target if parsed.operands[1:] else name)
+        folder = target if parsed.operands[1:] else name
+        yield MakeFolder(folder)
+        source = parsed.operands[0].removeprefix("file://")
+        if call.files.is_folder(source, call.cwd):
+            from cmdguard.programs.git.repository import Repository
+
+            origin = Repository(call.replace(cwd=join(call.cwd, source)), parsed)
+            yield from origin.checked_out(join(call.cwd, folder))
 
 
 def git(call: Call, parsed: Parsed) -> Iterator[Effect]:

@@ -11,6 +11,7 @@ from cmdguard.model.access import Kind
 from cmdguard.model.record import Record
 from cmdguard.model.regex import compile_posix
 from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream, blurred, is_known
+from cmdguard.programs.effects import Status
 from cmdguard.programs.printing import kept
 from cmdguard.programs.roles import STANDARD_INPUT, text_of
 
@@ -77,6 +78,7 @@ class Search(Record):
             elif root not in STANDARD_INPUT:
                 yield call.access(kind, root, tree=tree, narrower=narrower if tree else None)
         if quiet:
+            yield from self._status() if [root for root, _ in roots] == ["-"] else ()
             return
         if not call.captured:
             yield Stream(blurred(call.stdin.text) + "\n")
@@ -84,6 +86,16 @@ class Search(Record):
             yield self._names(roots)
         else:
             yield Stream.joined([self._lines(root, len(roots) > 1) for root, _ in roots])
+
+    def _status(self) -> Iterator[Status]:
+        """As in `echo "$name" | grep -q pattern && ...`."""
+        given, regexes = self.call.stdin, self._regexes()
+        answers = {self._selects(regexes, line) for line in given.lines()}
+        is_plain = (
+            given.exact and is_known(given.text) and not self.parsed.has("-m", *_NOT_MODELLED)
+        )
+        if is_plain and answers and None not in answers:
+            yield Status(True in answers)
 
     def _names(self, roots: Roots) -> Stream:
         from cmdguard.programs.find.survey import Survey
@@ -129,7 +141,7 @@ class Search(Record):
             answer = self._selects(regexes, line)
             if answer is None:
                 exact = False
-                lines.append(blurred(line) if parsed.has("-o") else line)
+                lines.append(blurred(line) if self._owes_to_unknowns(regexes, line) else line)
             elif answer and parsed.has("-o"):
                 lines += [each[0] for regex in regexes or () for each in regex.finditer(line)]
             elif answer:
@@ -137,6 +149,13 @@ class Search(Record):
         return Stream.of_lines(
             [prefix + line for line in lines if line or not parsed.has("-o")], exact
         )
+
+    def _owes_to_unknowns(self, regexes: list[re.Pattern[str]] | None, line: str) -> bool:
+        """Whether a line is printed only in part, or only if its unknown parts match."""
+        if self.parsed.has("-o"):
+            return True
+        is_plain = regexes and len(line) <= _LONGEST_LINE and not self.parsed.has("-v")
+        return bool(is_plain) and not any(regex.search(line) for regex in regexes or ())
 
     def _selects(self, regexes: list[re.Pattern[str]] | None, line: str) -> bool | None:
         if regexes is None or SECRET in line or len(line) > _LONGEST_LINE:

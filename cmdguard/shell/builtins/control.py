@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from cmdguard.model.access import Access, Kind
-from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream
+from cmdguard.model.values import SECRET, UNKNOWN, Stream
 from cmdguard.shell.builtins import split_options
-from cmdguard.shell.external import is_unreadable, run_program, script_name
+from cmdguard.shell.external import run_program
 from cmdguard.shell.processes import run_text
 from cmdguard.shell.scope import Frame, Perhaps
+from cmdguard.shell.scripts import run_script
 from cmdguard.shell.simple import execute, returned
 from cmdguard.shell.state import NO_RETURN, POSITIONAL, Array, decided, either
 
@@ -55,14 +56,10 @@ def source(args: Sequence[Arg], reading: Reading) -> Outcome:
     path, cwd = operands[0], reading.cwd
     scope.record(Access(Kind.LOAD, path, cwd, "source", path.span), state)
     text = scope.read_file(path, cwd, state).text
-    loaded = state.replace(loaded=True)
     if scope.load(Access(Kind.LOAD, path, cwd), state) or text == SECRET + "\n":
         if state.may_have("xtrace") or state.may_have("verbose"):
             scope.print(Stream(SECRET), path.derive("set -x"), state, "2")
-        return either(loaded)
-    if is_unreadable(text):
-        scope.print(UNKNOWN_OUTPUT, path, state)
-        return either(state)
+        return either(state.after_loading())
     frame = Frame()
     settings = {"BASH_SOURCE": path} | (
         {POSITIONAL: Array.of(operands[1:])} if operands[1:] else {}
@@ -71,7 +68,7 @@ def source(args: Sequence[Arg], reading: Reading) -> Outcome:
         frame.shadowed[name] = state.values(name)
         state = state.having(name, value)
     inner = scope.replace(frames=(*scope.frames, frame))
-    outcome = run_text(text, path.span, state, inner, script_name(path, scope))
+    outcome = run_script(text, operands, state, inner)
     return either(returned(outcome, frame).state)
 
 
@@ -106,8 +103,9 @@ def run_alias(text: str, args: Sequence[Arg], reading: Reading) -> None:
 def leave(args: Sequence[Arg], reading: Reading) -> Outcome:
     scope = reading.scope
     status = args[1] if args[1:] else UNKNOWN
-    outcome = decided(reading.state, status == "0" if status.isdecimal() else None)
+    outcome = decided(reading.state, int(status[-8:]) % 256 == 0 if status.isdecimal() else None)
     if args[0] == "exit":
+        scope.analysis.has_exited = True
         scope.exits.append(outcome)
     elif scope.frames:
         scope.frames[-1].returns.append(outcome)

@@ -7,7 +7,7 @@ import re
 from cmdguard.model import limits
 from cmdguard.model.escapes import unescape
 from cmdguard.model.values import SECRET, UNKNOWN, is_known
-from cmdguard.shell.state import decided
+from cmdguard.shell.state import Outcome, decided
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from cmdguard.model.values import Arg
     from cmdguard.shell.reading import Reading
-    from cmdguard.shell.state import Outcome
 
 _DIRECTIVE = r"%([-+ #0']*)(\*|\d{0,6})(?:\.(\*|\d{0,6}))?(\([^)]*\)T|[a-zA-Z%])"
 
@@ -42,7 +41,7 @@ def printf(args: Sequence[Arg], reading: Reading) -> Outcome:
         reading.assign(variable, _formatted(words[0], words[1:]))
     elif reading.scope.channel("1").keeps or any(SECRET in word for word in words):
         reading.print(_formatted(words[0], words[1:]), args[0])
-    return decided(reading.state, None)
+    return Outcome(reading.state, reading.state.doubting())  # it fails on a bad number
 
 
 def _formatted(template: str, words: Sequence[str]) -> str:

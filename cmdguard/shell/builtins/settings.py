@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 _OPTION_LETTERS = {
     "a": "allexport",
     "C": "noclobber",
+    "e": "errexit",
     "f": "noglob",
     "P": "physical",
+    "u": "nounset",
     "v": "verbose",
     "x": "xtrace",
 }
@@ -84,8 +86,9 @@ def getopts(args: Sequence[Arg], reading: Reading) -> Outcome:
         return decided(reading.state, False)
     end = next((at for at in range(1, len(word)) if word[at] + ":" in letters), 0)
     takes_next = end == len(word) - 1
-    letter = reading.choose("option", word[1 : end + 1] if end else word[1:])
+    letter = reading.choose(id(args[0].span), word[1 : end + 1] if end else word[1:])
     reading.assign(name, letter if letter in letters else "?")
-    reading.assign("OPTARG", "".join(following[:1]) if takes_next else word[end + 1 :])
+    attached = word[end + 1 :] if end else ""
+    reading.assign("OPTARG", "".join(following[:1]) if takes_next else attached)
     reading.assign("OPTIND", str(index + 1 + takes_next))
     return decided(reading.state, True)

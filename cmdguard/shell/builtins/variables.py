@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 def declare(args: Sequence[Arg], reading: Reading) -> Outcome:
     options, operands = split_options(args)
+    in_function = any(frame.name for frame in reading.scope.frames)
+    if args[0] == "local" and not in_function and not reading.option("zsh"):
+        return decided(reading.state, False)
     if args[0] == "export":
         options["+x" if options.pop("n", None) is not None else "x"] = ""
     if "f" in options or "F" in options:
@@ -37,7 +40,8 @@ def _declare_one(operand: Arg, options: dict[str, str], is_local: bool, reading:
     target, equals, text = operand.partition("=")
     name, bracket, index = target.removesuffix("+").partition("[")
     if not name.isidentifier():
-        reading.state = reading.state.replace(loaded=reading.state.loaded or SECRET in operand)
+        if SECRET in operand:
+            reading.state = reading.state.after_loading()
         return
     frame = next((frame for frame in reversed(reading.scope.frames) if frame.name), None)
     if is_local and frame:
