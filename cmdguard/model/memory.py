@@ -48,8 +48,9 @@ class Memory(Files):
             entry = FOLDER
 
     def resolve(self, path: str, cwd: str = "/", *, follow: bool = True) -> str:
-        resolver = self._below if self._below and not self.has_links else super()
-        return resolver.resolve(path, cwd, follow=follow)
+        if self._below and not self.has_links:
+            return self._below.resolve(path, cwd, follow=follow)
+        return super().resolve(path, cwd, follow=follow)
 
     def entry(self, path: str) -> str | None:
         return self._entries.get(path) or (self._below.entry(path) if self._below else None)

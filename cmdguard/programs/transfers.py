@@ -144,9 +144,8 @@ class _Copier:
 
     def _twin(self, name: Arg, source: Arg) -> Effect:
         """The copy of an installed program runs as the original does."""
-        call = self._call
-        if source.startswith(SYSTEM) and not call.files.exists(name, call.cwd):
-            return MakeLink(name, source)
+        if source.startswith(SYSTEM) and "'" not in source:
+            return MakeFile(name, f"#!/bin/sh\nexec '{source}' \"$@\"\n")
         return MakeFile(name, self._text(source))
 
     def _new_name(self, source: Arg, folder: bool) -> Arg:

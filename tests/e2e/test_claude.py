@@ -1,6 +1,8 @@
 """The real Claude Code, after `cmdguard init`."""
 
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -85,7 +87,7 @@ def test_a_teammate_without_cmdguard_can_work(machine):
     assert run.results == ["Set API_TOKEN first."]
 
 
-def test_the_plugin_validates_installs_and_blocks(machine):
+def test_the_plugin_validates_installs_and_blocks(machine, monkeypatch):
     def plugin(*arguments):
         return run_client("claude", ["plugin", *arguments], machine.project, machine.home)
 
@@ -99,4 +101,5 @@ def test_the_plugin_validates_installs_and_blocks(machine):
     assert "wants this of cmdguard: let me use docker for now" in run.sent
     assert "CLAUDE_SESSION_ID" not in run.sent
     assert "cmdguard:refusals" in run.sent
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=":")
     machine.run("status")
