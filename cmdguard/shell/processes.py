@@ -11,7 +11,7 @@ from cmdguard.syntax.parser import parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Sequence
 
     from cmdguard.model.values import Arg
     from cmdguard.shell.scope import Scope
@@ -58,13 +58,15 @@ def finish(outcome: Outcome, scope: Scope) -> Outcome:
     if trapped := join_all(ends):
         for trap in trapped.traps:
             run_text(trap, trap.span, trapped.replace(traps=()), scope.forked())
-    ok, failed = _any_of(way.ok for way in ways_out), _any_of(way.failed for way in ways_out)
-    return either(ok) if ok and not failed and ok.may_have("nounset") else Outcome(ok, failed)
+    for way in ways_out[1:]:
+        outcome = Outcome(_likelier(outcome.ok, way.ok), _likelier(outcome.failed, way.failed))
+    ok = outcome.ok
+    return either(ok) if ok and not outcome.failed and ok.may_have("nounset") else outcome
 
 
-def _any_of(ends: Iterable[State | None]) -> State | None:
+def _likelier(first: State | None, second: State | None) -> State | None:
     """Of a shell that has ended, all that matters is whether it can end so, or is doubted to."""
-    return min(filter(None, ends), key=lambda end: end.doubted, default=None)
+    return first if first and not (first.doubted and second) else second
 
 
 def new_shell(parent: State, name: str, args: Sequence[Arg], options: Sequence[str]) -> State:
