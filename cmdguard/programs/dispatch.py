@@ -16,7 +16,7 @@ from cmdguard.programs.effects import (
     Setting,
     Shell,
 )
-from cmdguard.programs.options import Parser
+from cmdguard.programs.options import Parser, after
 from cmdguard.programs.printing import kept, named_function, printed
 
 TYPE_CHECKING = False
@@ -40,7 +40,7 @@ def effects(call: Call) -> Iterable[Effect]:
     if program is None:
         return unknown_program(call)
     program, parsed, label = _parse(call, catalog, program)
-    return _recorded(call.replace(label=label), parsed, program.behaviour_with(parsed))
+    return _apply_in_folder(call.replace(label=label), parsed, program.behaviour_with(parsed))
 
 
 def unknown_program(call: Call) -> Iterator[Effect]:
@@ -63,18 +63,19 @@ def _parse(call: Call, catalog: Catalog, program: Program) -> tuple[Program, Par
     return program, parser.finish(), label
 
 
-def _recorded(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterable[Effect]:
+def _apply_in_folder(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterable[Effect]:
+    """Applies the record in the folder that the role `chdir` leads to."""
     cwd = call.cwd
     for folder in parsed.playing("chdir"):
         cwd = call.files.resolve(folder, cwd) if is_known(cwd + folder) else _joined(cwd, folder)
     if cwd == call.cwd:
         return _apply(call, parsed, behaviour)
-    return [_moved(each, cwd) for each in _apply(call.replace(cwd=cwd), parsed, behaviour)]
+    return [_rebased(each, cwd) for each in _apply(call.replace(cwd=cwd), parsed, behaviour)]
 
 
 def _apply(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterator[Effect]:
-    from_options = roles.assign(call, parsed, behaviour)
-    yield from roles.accesses(call, parsed, behaviour, from_options)
+    first_operand = roles.assign(call, parsed, behaviour)
+    yield from roles.accesses(call, parsed, behaviour, first_operand)
     if behaviour.handler:
         yield from named_function(behaviour.handler)(call, parsed)
         model = "nothing"
@@ -94,7 +95,7 @@ def inner_commands(call: Call, parsed: Parsed, *, elsewhere: bool = False) -> It
     if not (command or texts or scripts):
         return
     setting, arguments = setting_of(parsed, elsewhere=elsewhere), parsed.playing("argument")
-    if command := command[command[:1] == ["--"] :]:
+    if command := after(command, "--"):
         yield Run(command, setting)
     if texts == ["-"]:
         yield Shell(texts[0].derive(call.stdin.text), arguments, setting.replace(stdin=NO_OUTPUT))
@@ -110,7 +111,7 @@ def setting_of(parsed: Parsed, *, elsewhere: bool = False) -> Setting:
     return Setting(variables=variables or None, elsewhere=elsewhere)
 
 
-def _moved(effect: Effect, cwd: str) -> Effect:
+def _rebased(effect: Effect, cwd: str) -> Effect:
     """The interpreter takes these effects as relative to the folder in which it made the call."""
     if isinstance(effect, Run | Shell | Script):
         inner = _joined(cwd, effect.setting.cwd) if effect.setting.cwd else cwd

@@ -31,7 +31,7 @@ def reach(call: Call, parsed: Parsed, behaviour: Behaviour, operand: str) -> Tre
     rules = list(_rules(call, parsed))
     if not rules and not behaviour.follows_links:
         return WHOLE_TREE
-    tree = _STYLES[behaviour.matching](rules, operand)
+    tree = STYLES[behaviour.matching](rules, operand)
     tree.follows_links = behaviour.follows_links
     return tree if tree.takes_operand(call.files.is_folder(operand, call.cwd)) else None
 
@@ -136,6 +136,16 @@ class _Aws(_Filtered):
         return folder or not path or not hits or hits[-1]
 
 
+class _Included(_Filtered):
+    """Only files that an inclusion may match, at any depth. Braces are taken to match anything."""
+
+    def _keeps(self, path: str, folder: bool) -> bool:
+        patterns = [rule.pattern.removeprefix("**/") for rule in self._rules if rule.keeps]
+        if folder or not path or not patterns:
+            return True
+        return any("{" in each or _matches_end(path, each.lstrip("/")) for each in patterns)
+
+
 class _Regex(_Filtered):
     """A regular expression matches the start of a file's path under the source, as in gsutil."""
 
@@ -168,4 +178,12 @@ class _Rsync(_Filtered):
         return len(compared) == len(parts) and all(map(_matches, compared, parts))
 
 
-_STYLES = {"tar": _Tar, "zip": _Zip, "7z": _SevenZip, "aws": _Aws, "regex": _Regex, "rsync": _Rsync}
+STYLES = {
+    "7z": _SevenZip,
+    "aws": _Aws,
+    "included": _Included,
+    "regex": _Regex,
+    "rsync": _Rsync,
+    "tar": _Tar,
+    "zip": _Zip,
+}

@@ -71,6 +71,11 @@ def parse(grammar: Grammar, words: Sequence[Arg], last_operand: int | None = Non
     return parser.finish()
 
 
+def after(words: list[Arg], optional: str) -> list[Arg]:
+    """The words, less the first if it is this one."""
+    return words[1:] if words[:1] == [optional] else words
+
+
 class Parser:
     """Reads words by one grammar after another, as subcommands need."""
 
@@ -145,7 +150,7 @@ class Parser:
         parsed, before = self.parsed, len(self.parsed.options)
         if attached is not None:
             parsed.add(option.name, attached, option.slots[0].role if option.slots else "give")
-        for slot in option.slots[attached is not None :]:
+        for slot in option.slots if attached is None else option.slots[1:]:
             while self._pending and _fits(slot, self._pending[-1]):
                 value = self._pending.pop()
                 if slot.repeats and value == ";":

@@ -6,7 +6,7 @@ import sys
 
 from cmdguard.model.values import NO_OUTPUT, SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream, blurred
 from cmdguard.programs.effects import MakeFile, PrintVariables
-from cmdguard.programs.roles import STANDARD_INPUT, text_of
+from cmdguard.programs.roles import inputs, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ def _output(call: Call, parsed: Parsed, model: str) -> Stream:
         return UNKNOWN_OUTPUT
     if not call.captured and SECRET not in "".join([call.stdin.text, *call.argv]):
         return UNKNOWN_OUTPUT
-    inputs = parsed.playing("input") or STANDARD_INPUT[:1]
-    given = Stream.joined([text_of(call, path) for path in inputs])
+    given = Stream.joined([text_of(call, path) for path in inputs(parsed)])
     if model == "input":
         return given
     if model == "lines":

@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import takewhile
 
 from cmdguard.model.access import Kind
-from cmdguard.model.values import SECRET, Stream
+from cmdguard.model.values import SECRET, UNKNOWN, Stream
+from cmdguard.programs.conventions import non_files
 from cmdguard.programs.effects import Load, MakeFile, MakeFolder
 
 TYPE_CHECKING = False
@@ -30,27 +31,27 @@ ROLES = {
     *("text", "url", "chdir", "folder", "exclude", "include", "filter", "destination", "into"),
     *("command", "shell", "script", "argument", "variable", "count", "choice"),
 }
-_WALKED = KINDS.keys() - {"give", "write"}
+_WALKED = KINDS.keys() - {"write"}
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 
 def assign(call: Call, parsed: Parsed, behaviour: Behaviour) -> int:
-    """Completes `parsed.roles`, and tells how many of them belong to options."""
-    roles = [each for role, arg in parsed.roles for each in _marked(role, arg)]
-    roles += _defaults(call, behaviour, roles, ("names",))
-    from_options = len(roles)
+    """Completes `parsed.roles`, and tells where in it those of the operands begin."""
+    roles = [each for role, arg in parsed.roles for each in _resolved(role, arg)]
+    roles += _defaults(call, behaviour, roles, ("names",))  # first, as it adds operands
+    first_operand = len(roles)
     if behaviour.operands is not None or not behaviour.handler:
         pattern = behaviour.operands or ()
         listed = [name for role, arg in roles if role == "names" for name in names_in(call, arg)]
-        for role, arg in _matched(pattern, parsed.operands, listed):
-            roles += _marked(role, arg)
+        for role, arg in _fill_slots(pattern, parsed.operands, listed):
+            roles += _resolved(role, arg)
     roles += _defaults(call, behaviour, roles, behaviour.defaults)
     becomes = behaviour.becomes
     parsed.roles = [(becomes.get(role, role), arg) for role, arg in roles] if becomes else roles
-    return from_options
+    return first_operand
 
 
-def _matched(
+def _fill_slots(
     pattern: Sequence[Slot], operands: list[Arg], listed: list[Arg]
 ) -> Iterator[tuple[str, Arg]]:
     """Slots take operands from the left, and leave enough for the required slots after them."""
@@ -58,7 +59,7 @@ def _matched(
     for index, slot in enumerate(pattern):
         count = 1
         if slot.role == "variable":
-            count = len(list(takewhile(_assigns, operands[at:])))
+            count = len(list(takewhile(_is_assignment, operands[at:])))
         elif slot.role == "command":
             count = len(operands) - at
         elif slot.repeats or slot.optional:
@@ -73,12 +74,15 @@ def _matched(
         yield "give", operand
 
 
-def _assigns(word: str) -> bool:
+def _is_assignment(word: str) -> bool:
     return "=" in word or SECRET in word  # the latter as in `env $(cat .env) make`
 
 
-def _marked(role: str, arg: Arg) -> list[tuple[str, Arg]]:
-    """`@read` names a file only in `@FILE` and `name=@FILE`; `=read` also in `name=FILE`."""
+def _resolved(role: str, arg: Arg) -> list[tuple[str, Arg]]:
+    """The plain role and the path, for roles whose file is only a part of the argument.
+
+    `@read` names a file only in `@FILE` and `name=@FILE`; `=read` in `FILE` and `name=FILE`.
+    """
     if role[0] == "@":
         before, mark, path = arg.partition("@")
         named = mark and (not before or before.find("=") == len(before) - 1)
@@ -86,14 +90,18 @@ def _marked(role: str, arg: Arg) -> list[tuple[str, Arg]]:
     if role[0] == "=":
         return [(role[1:], arg.derive(arg.split("=", 1)[-1]))]
     if role == "give":
-        value = arg.partition("=")[2] if arg.startswith("-") else arg.removeprefix("@")
-        return [(role, arg.derive(_file_in(value) or value))]
-    if role == "url" and (path := _file_in(arg)):
+        return [(role, _given_path(arg))]
+    if role == "url" and (path := _path_in_url(arg)):
         return [("read", arg.derive(path))]
     return [(role, arg)]
 
 
-def _file_in(url: str) -> str:
+def _given_path(word: Arg) -> Arg:
+    value = word.partition("=")[2] if word.startswith("-") else word.removeprefix("@")
+    return word.derive(_path_in_url(value) or value)
+
+
+def _path_in_url(url: str) -> str:
     """The path in a `file:` URL, or in the `fileb:` of the AWS client."""
     scheme, _, path = url.partition(":")
     if scheme.lower() not in ("file", "fileb"):
@@ -106,14 +114,25 @@ def _file_in(url: str) -> str:
 def _defaults(
     call: Call, behaviour: Behaviour, taken: list[tuple[str, Arg]], wanted: Iterable[str]
 ) -> list[tuple[str, Arg]]:
+    """The record's default paths, for each wanted role that no argument has taken."""
     found = []
     for role in wanted:
         if role in behaviour.defaults and all(role != other for other, _ in taken):
             for typed in behaviour.defaults[role].split():
-                path = call.variable("HOME") + typed[1:] if typed.startswith("~/") else typed
+                path = with_home(call, typed)
                 if path == "-" or call.files.exists(path, call.cwd):
                     found.append((role, call.argv[0].derive(path)))
     return found
+
+
+def with_home(call: Call, path: str) -> str:
+    """For a `~/` that the shell has not seen."""
+    return call.variable("HOME") + path[1:] if path.startswith("~/") else path
+
+
+def inputs(parsed: Parsed) -> Sequence[str]:
+    """The files that a filter works on: without any, standard input."""
+    return parsed.playing("input") or ["-"]
 
 
 def text_of(call: Call, path: str) -> Stream:
@@ -121,6 +140,20 @@ def text_of(call: Call, path: str) -> Stream:
     if path in STANDARD_INPUT:
         return call.stdin
     return Stream("" if call.files.is_folder(path, call.cwd) else call.files.read(path, call.cwd))
+
+
+def piped_text(call: Call) -> Arg:
+    """Standard input as an argument, for programs that take their commands from it."""
+    return call.argv[0].derive(call.stdin.text)
+
+
+def is_new(call: Call, path: str) -> bool:
+    """Whether the command itself wrote the file, or pipes it in."""
+    from cmdguard.model.memory import Memory
+
+    files = call.files
+    made = isinstance(files, Memory) and files.made(files.resolve(path, call.cwd))
+    return made or path in STANDARD_INPUT
 
 
 def names_in(call: Call, path: Arg) -> list[Arg]:
@@ -131,33 +164,54 @@ def names_in(call: Call, path: Arg) -> list[Arg]:
 
 
 def accesses(
-    call: Call, parsed: Parsed, behaviour: Behaviour, from_options: int
+    call: Call, parsed: Parsed, behaviour: Behaviour, first_operand: int
 ) -> Iterator[Effect]:
+    """Operands and sources may stand for trees. The values of other options never do."""
     transfers = bool(parsed.playing("destination", "into"))
     walks = behaviour.recursive or bool(parsed.playing("exclude", "excludes"))
+    yield from _given(call, parsed.playing("give"))
     for index, (role, path) in enumerate(parsed.roles):
-        if path in ("", "-") or (transfers and role in ("copy", "move")):
+        if role == "copy" and path == "-":
+            yield from uploaded(call, path)
+        if path in ("", "-") or role == "give" or (transfers and role in ("copy", "move")):
             continue
-        if role == "folder":
-            yield MakeFolder(path)
-        elif role in _WALKED and walks and index >= from_options:
+        if role in _WALKED and walks and (index >= first_operand or role == "copy"):
             from cmdguard.programs.excludes import reach
 
             if tree := reach(call, parsed, behaviour, path):
                 yield call.access(KINDS[role], path, tree=tree if behaviour.recursive else None)
         elif role in KINDS:
             yield call.access(KINDS[role], path)
-        if role == "load":
-            yield Load(path)
-        elif role == "create" and not call.files.exists(path, call.cwd):
-            yield MakeFile(path, "")
+        yield from _aftermath(call, role, path)
     if transfers:
         from cmdguard.programs.transfers import transfer
 
         yield from transfer(call, parsed, behaviour)
 
 
+def _aftermath(call: Call, role: str, path: Arg) -> Iterator[Effect]:
+    """What the rest of the command sees of an argument's role."""
+    if role == "load":
+        yield Load(path)
+    elif role == "folder":
+        yield MakeFolder(path)
+    elif role == "create" and not call.files.exists(path, call.cwd):
+        yield MakeFile(path, "")
+
+
+def uploaded(call: Call, path: Arg) -> Iterator[Effect]:
+    """A secret that is piped into an upload ends in a file, somewhere."""
+    if path not in STANDARD_INPUT:
+        yield call.access(Kind.COPY, path)
+    elif SECRET in call.stdin.text:
+        yield MakeFile(UNKNOWN, call.stdin.text)
+
+
 def given(call: Call, words: Sequence[Arg]) -> Iterator[Effect]:
     """Words whose meaning is not known: each, or the value in `--option=value`, may be a file."""
-    for word in words:
-        yield from [call.access(Kind.GIVE, path) for _, path in _marked("give", word) if path]
+    return _given(call, [_given_path(word) for word in words])
+
+
+def _given(call: Call, paths: Sequence[Arg]) -> Iterator[Effect]:
+    skipped = {"", "-", *non_files(call)} if paths else set()
+    yield from [call.access(Kind.GIVE, path) for path in paths if path not in skipped]

@@ -74,10 +74,10 @@ class _Extras(Tree):
 def transfer(call: Call, parsed: Parsed, behaviour: Behaviour) -> Iterator[Effect]:
     sources = [(KINDS[role], path) for role, path in parsed.roles if role in ("copy", "move")]
     target = parsed.playing("destination", "into")[-1]
-    hosts = [path for _, path in sources if behaviour.remote and _has_host(path)]
-    if hosts and not _has_host(sources[0][1]) and not _has_host(target):
-        # An upload, followed by the value of an option that the record lacks.
-        target, sources = hosts[0], [(kind, path) for kind, path in sources if path not in hosts]
+    remote = [path for _, path in sources if behaviour.remote and _has_host(path)]
+    if remote and not _has_host(sources[0][1]) and not _has_host(target):
+        # In `rsync a host: --new-option value`, the last word is not the destination.
+        target, sources = remote[0], [(kind, path) for kind, path in sources if path not in remote]
     copier = _Copier(call, parsed, behaviour, target, len(sources))
     for kind, source in sources:
         yield from copier.bring(kind, source)
@@ -89,21 +89,23 @@ def _has_host(path: str) -> bool:
 
 
 class _Copier:
+    """Brings one source after another to the target."""
+
     def __init__(
-        self, call: Call, parsed: Parsed, behaviour: Behaviour, target: Arg, count: int
+        self, call: Call, parsed: Parsed, behaviour: Behaviour, target: Arg, source_count: int
     ) -> None:
         self._call, self._parsed, self._behaviour = call, parsed, behaviour
         self._writing = Kind.WRITE if behaviour.overwrites else Kind.CREATE
         self._texts_left = _TEXTS_CARRIED
-        self._target, self._uploads = self._located(target)
+        self._target, self._uploads = self._without_host(target)
         self._into_folder = (
             bool(parsed.playing("into"))
-            or count > 1
+            or source_count > 1
             or self._target.rpartition("/")[2] in ("", ".", "..", "~")
             or (not self._uploads and call.files.is_folder(self._target, call.cwd))
         )
 
-    def _located(self, path: Arg) -> tuple[Arg, bool]:
+    def _without_host(self, path: Arg) -> tuple[Arg, bool]:
         """The path without its host, and whether it had one."""
         if not (self._behaviour.remote and _has_host(path)):
             return path, False
@@ -112,7 +114,7 @@ class _Copier:
 
     def bring(self, kind: Kind, typed: Arg) -> Iterator[Effect]:
         call, recursive = self._call, self._behaviour.recursive
-        source, downloads = self._located(typed)
+        source, downloads = self._without_host(typed)
         tree = reach(call, self._parsed, self._behaviour, source)
         link = link_at(call, source) if kind is Kind.MOVE and not downloads else None
         if downloads:
@@ -123,9 +125,9 @@ class _Copier:
             return
         tree = tree if recursive else None
         name = self._new_name(source, folder)
-        leaves = self._uploads or name == "-"
+        is_sent = self._uploads or name == "-"
         if source not in ("", "-"):
-            destination = "" if leaves else name
+            destination = "" if is_sent else name
             yield call.access(kind, source, tree=tree, destination=destination, elsewhere=downloads)
         if name == "-":
             yield UNKNOWN_OUTPUT
@@ -134,15 +136,15 @@ class _Copier:
                 yield call.access(self._writing, name, elsewhere=True)
         elif tree and folder:
             root = UNKNOWN if downloads else call.files.resolve(source, call.cwd)
-            yield from self._folder(root, tree, name)
+            yield from self._bring_folder(root, tree, name)
         elif link:
             yield from linked(call, name, link, replaces=self._behaviour.overwrites)
         else:
             yield call.access(self._writing, name)
             if self._replaces(name):
-                yield MakeFile(name, UNKNOWN) if downloads else self._twin(name, source)
+                yield MakeFile(name, UNKNOWN) if downloads else self._copied_file(name, source)
 
-    def _twin(self, name: Arg, source: Arg) -> Effect:
+    def _copied_file(self, name: Arg, source: Arg) -> Effect:
         """The copy of an installed program runs as the original does."""
         if source.startswith(SYSTEM) and "'" not in source:
             return MakeFile(name, f"#!/bin/sh\nexec '{source}' \"$@\"\n")
@@ -170,7 +172,7 @@ class _Copier:
         text = call.files.read(source, call.cwd) if self._texts_left >= 0 else UNKNOWN
         return text.replace(SECRET, UNKNOWN)
 
-    def _folder(self, root: str, taken: Tree, name: Arg) -> Iterator[Effect]:
+    def _bring_folder(self, root: str, taken: Tree, name: Arg) -> Iterator[Effect]:
         call, files = self._call, self._call.files
         arrivals = _Arrivals(files, root, taken)
         yield call.access(self._writing, name, tree=arrivals)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from difflib import get_close_matches
 
 from cmdguard.programs.catalog import shipped
+from cmdguard.programs.excludes import STYLES
 from cmdguard.programs.printing import MODELS
 from cmdguard.programs.program import Behaviour, items, options_of, slots
 from cmdguard.programs.roles import ROLES
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _CHOICES = {
     "deletes": ("extras", "excluded"),
     "places": ("inside", "contents", "by-slash"),
-    "matching": ("tar", "zip", "7z", "rsync", "aws", "regex"),
+    "matching": tuple(STYLES),
 }
 _TEXTS = ("aliases", "like", "syntax", "flags", "stops", "operands", "prints", "handler", *_CHOICES)
 _SWITCHES = ("recursive", "follows_links", "overwrites", "remote", "elsewhere")

@@ -68,13 +68,8 @@ def _with_ignored(call: Call, folder: Arg, exclusions: Parsed) -> Parsed:
 
 def _members(call: Call, parsed: Parsed) -> Iterator[tuple[Call, Arg, Parsed]]:
     """Each name, with the folder that `-C` has led to and the exclusions given before it."""
-    words = [
-        (place, name, value)
-        for place, (name, value) in zip(parsed.places, parsed.options, strict=True)
-    ]
-    words += [(place, "", operand) for place, operand in enumerate(parsed.operands)]
     inner, so_far = call, Parsed()
-    for _, name, value in sorted(words, key=lambda word: word[0]):
+    for name, value in _in_order(parsed):
         if name == "--exclude-vcs-ignores":
             so_far.add(name)
         if value is None:
@@ -86,3 +81,10 @@ def _members(call: Call, parsed: Parsed) -> Iterator[tuple[Call, Arg, Parsed]]:
         elif name in ("", "--add-file", "-T"):
             for member in names_in(call, value) if name == "-T" else [value]:
                 yield inner, member, so_far
+
+
+def _in_order(parsed: Parsed) -> list[tuple[str, Arg | None]]:
+    """Options and operands as they were typed. An operand has no name."""
+    words = list(zip(parsed.places, parsed.options, strict=True))
+    words += [(place, ("", operand)) for place, operand in enumerate(parsed.operands)]
+    return [word for _, word in sorted(words, key=lambda placed: placed[0])]

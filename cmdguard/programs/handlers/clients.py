@@ -1,4 +1,4 @@
-"""Local files that psql's backslash commands and socat's addresses name."""
+"""Files that the commands of psql and mysql, and socat's addresses, name."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import re
 
 from cmdguard.model.access import Kind
 from cmdguard.programs.effects import Shell
+from cmdguard.programs.handlers.vocabulary import vocabulary
+from cmdguard.programs.roles import piped_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,28 +17,34 @@ if TYPE_CHECKING:
     from cmdguard.programs.options import Parsed
 
 _FILE = r"\s+'?([^'\s;]+)"
-_PSQL_FILES = {
-    Kind.READ: rf"(?im)^\s*\\(?:i|ir|include|copy\s+\S+\s*(?:\(.*?\)\s*)?from){_FILE}",
-    Kind.WRITE: rf"(?im)^\s*\\(?:o|out|w|write|copy\s.*\sto){_FILE}",
-}
-_SOCAT_FILES = {"file": Kind.READ, "open": Kind.READ, "gopen": Kind.READ, "create": Kind.WRITE}
+_CLIENT_FILES = (
+    (Kind.READ, r"^\s*\\(?:i|ir|include|\.|copy\s+\S+\s*(?:\(.*?\)\s*)?from)"),
+    (Kind.READ, r"(?:(?:\A|;)\s*source|\blocal\s+infile)"),
+    (Kind.WRITE, r"^\s*\\(?:o|out|w|write|copy\s.*\sto)"),
+)
+_SERVER_FILE = r"(?i)\b(?:pg_read_file|pg_read_binary_file|load_file)\s*\(\s*'([^']+)"
+_SHELL_ESCAPE = r"(?im)(?:^\s*\\!|(?:\A|;)\s*system\s)\s*(.+)"
 
 
-def psql(call: Call, parsed: Parsed) -> Iterator[Effect]:
-    for script in parsed.values("sql") or [call.argv[0].derive(call.stdin.text)]:
-        for kind, pattern in _PSQL_FILES.items():
-            for path in re.findall(pattern, script):
+def sql(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    for script in parsed.values("sql") or [piped_text(call)]:
+        for kind, command in _CLIENT_FILES:
+            for path in re.findall(f"(?im){command}{_FILE}", script):
                 yield call.access(kind, script.derive(path))
-        for text in re.findall(r"(?m)^\s*\\!\s*(.+)", script):
+        for path in re.findall(_SERVER_FILE, script):
+            yield call.access(Kind.READ, script.derive(path), elsewhere=True)
+        for text in re.findall(_SHELL_ESCAPE, script):
             yield Shell(script.derive(text))
 
 
 def socat(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    meanings = {word: meaning for meaning, words in vocabulary("socat").items() for word in words}
     for address in parsed.operands:
         scheme, colon, rest = address.partition(",")[0].partition(":")
-        if scheme.lower() in ("exec", "system"):
+        meaning = meanings.get(scheme.lower())
+        if meaning == "shell":
             yield Shell(address.derive(rest))
-        elif kind := _SOCAT_FILES.get(scheme.lower()):
-            yield call.access(kind, address.derive(rest))
+        elif meaning:
+            yield call.access(Kind(meaning), address.derive(rest))
         elif not colon and "/" in scheme:
             yield call.access(Kind.READ, address.derive(scheme))

@@ -1,12 +1,14 @@
-"""`docker run`: its command runs elsewhere, but its mounts lead back to files here."""
+"""The mounts of `docker run`, and the manifests that `kubectl` prints."""
 
 from __future__ import annotations
 
 import re
 
-from cmdguard.model.access import Kind
+from cmdguard.model.access import Kind, Tree
 from cmdguard.programs.dispatch import setting_of
 from cmdguard.programs.effects import Run
+from cmdguard.programs.printing import kept
+from cmdguard.programs.roles import text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +19,21 @@ if TYPE_CHECKING:
     from cmdguard.programs.options import Parsed
 
 
+class _TopLevel(Tree):
+    def enters(self, folder: str) -> bool:
+        return False
+
+
+def print_manifest(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """A manifest holds the files that went into it, and may still be piped to `kubectl apply`."""
+    for path in parsed.playing("load"):
+        if path in parsed.values("--from-file") and call.files.is_folder(path, call.cwd):
+            yield call.access(Kind.READ, path, tree=_TopLevel())
+        yield kept(text_of(call, path))
+
+
 def run(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    """The command runs elsewhere, but its mounts lead back to files here."""
     mounts = {inside.rstrip("/"): here for here, inside in _mounts(parsed) if inside.strip("/")}
     for here in mounts.values():
         yield call.access(Kind.USE, here)

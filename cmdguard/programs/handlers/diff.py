@@ -35,6 +35,7 @@ class _Compared(Tree):
         if any(fnmatchcase(os.path.basename(file), pattern) for pattern in self._excluded):
             return False
         files, cwd = self._call.files, self._call.cwd
+        # An absent folder may be made by an earlier program, with any files in it.
         is_seen = files.is_folder(self._other, cwd) and not files.is_partial
         return self._parsed.has("-N") or not is_seen or files.exists(join(self._other, file), cwd)
 

@@ -6,7 +6,8 @@ import re
 
 from cmdguard.model.access import Kind
 from cmdguard.programs.effects import Shell
-from cmdguard.programs.roles import text_of
+from cmdguard.programs.handlers.vocabulary import vocabulary
+from cmdguard.programs.roles import piped_text, text_of, with_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,14 +20,7 @@ if TYPE_CHECKING:
 _ADDRESS = r"(?:[\s:%,;.$0-9+-]|'.|/(?:\\.|[^/\\])*/|sil(?:ent)?!?\s)*"
 _COMMAND = _ADDRESS + r"([A-Za-z]*)(.*)"
 _STRING = r"""(?P<quote>["'])(.*?)(?P=quote)"""
-# Any beginning of a name selects its command, so the order settles what `e`, `r` and `w` mean.
-_FILE_COMMANDS = {
-    Kind.READ: "edit Edit read view visual split vsplit source next new args tabedit tabnew badd",
-    Kind.WRITE: "write Write wq xit file saveas update",
-}
-_SAVES = ("w", "write", "wq", "wa", "wqa", "x", "xa", "up", "update")
-_OTHER_LANGUAGES = ("lua", "perl", "py", "python", "ruby")
-_TAKE_TEXT = ("a", "i", "c", "append", "insert", "change")
+_WORDS = vocabulary("editors")
 
 
 def edit(call: Call, parsed: Parsed) -> Iterator[Effect]:
@@ -46,9 +40,9 @@ def _script(call: Call, parsed: Parsed, script: Arg) -> Iterator[Effect]:
     lines = iter(script.split("\n"))
     for line in lines:
         for name, rest in _commands(line):
-            if name in _TAKE_TEXT and not rest:
+            if name in _WORDS["take_text"] and not rest:
                 _skip_text(lines)
-            elif name in _SAVES and not rest.strip("! "):
+            elif name in _WORDS["save"] and not rest.strip("! "):
                 yield from [call.access(Kind.WRITE, path) for path in parsed.operands]
             else:
                 yield from _command(call, name, script.derive(rest))
@@ -79,9 +73,8 @@ def _command(call: Call, name: str, rest: Arg) -> Iterator[Effect]:
         yield Shell(rest.derive(text))
     elif kind := _kind_of(name, rest):
         if path := rest.lstrip("!> ").rstrip():
-            home = call.variable("HOME") if path.startswith("~/") else ""
-            yield call.access(kind, rest.derive(home + path[bool(home) :]))
-    elif name in _OTHER_LANGUAGES:
+            yield call.access(kind, rest.derive(with_home(call, path)))
+    elif name in _WORDS["other_languages"]:
         yield from _strings(call, rest)
     else:
         for function, _, text in re.findall(r"\b(readfile|system|systemlist)\(" + _STRING, rest):
@@ -92,13 +85,15 @@ def _command(call: Call, name: str, rest: Arg) -> Iterator[Effect]:
 def _kind_of(name: str, rest: str) -> Kind | None:
     if not name or not rest.lstrip("!").startswith((" ", ">")):
         return None
-    kinds = (kind for kind, names in _FILE_COMMANDS.items() if f" {name}" in f" {names}")
-    return next(kinds, None)
+    for kind in (Kind.READ, Kind.WRITE):
+        if any(command.startswith(name) for command in _WORDS[kind.value]):
+            return kind
+    return None
 
 
 def quoted_names(call: Call, parsed: Parsed) -> Iterator[Effect]:
     """For code in a language that is not analysed: any string in it may name a file."""
-    piped = [] if parsed.operands else [call.argv[0].derive(call.stdin.text)]
+    piped = [] if parsed.operands else [piped_text(call)]
     for code in parsed.values("code") or piped:
         yield from _strings(call, code)
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed
 
+_DASHED_MODES = ("-r", "-w", "-x", "-X", "-s", "-t")  # which look like options
 _OPEN_BITS = 0o026  # reading or writing for others, or writing for the group
 
 
@@ -42,11 +43,11 @@ def symbolic_links(call: Call, parsed: Parsed) -> Iterator[Effect]:
 
 
 def chmod(call: Call, parsed: Parsed) -> Iterator[Effect]:
-    paths = list(parsed.operands)
-    if parsed.has("--reference"):
-        opens = True
-    else:
-        opens = bool(paths) and not parsed.has("removal") and _may_open(paths.pop(0))
+    paths = parsed.operands
+    modes = [word for word in call.argv[1:] if word.startswith(_DASHED_MODES)]
+    if not modes and not parsed.has("--reference"):
+        modes, paths = paths[:1], paths[1:]
+    opens = parsed.has("--reference") or any(map(_may_open, modes))
     tree = WHOLE_TREE if opens and parsed.has("-R") else None
     for path in paths:
         yield call.access(Kind.EDIT if opens else Kind.LIST, path, tree=tree)

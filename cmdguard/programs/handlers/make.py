@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 
 from cmdguard.model.access import Kind
-from cmdguard.model.memory import Memory
 from cmdguard.model.values import UNKNOWN
 from cmdguard.programs.effects import Load, Shell
-from cmdguard.programs.roles import STANDARD_INPUT, text_of
+from cmdguard.programs.roles import is_new, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ def make(call: Call, parsed: Parsed) -> Iterator[Effect]:
     paths = parsed.values("-f") or _USUAL_NAMES
     texts = [
         *parsed.values("-E"),
-        *[text_of(call, path).text for path in paths if _is_new(call, path)],
+        *[text_of(call, path).text for path in paths if is_new(call, path)],
     ]
     if texts:
         overrides = dict(word.split("=", 1) for word in parsed.operands if "=" in word)
@@ -34,12 +33,6 @@ def make(call: Call, parsed: Parsed) -> Iterator[Effect]:
         makefile.read("\n".join(texts))
         makefile.build([word for word in parsed.operands if "=" not in word], parsed.has("-n"))
         yield from makefile.effects
-
-
-def _is_new(call: Call, path: str) -> bool:
-    files = call.files
-    made = isinstance(files, Memory) and files.made(files.resolve(path, call.cwd))
-    return made or path in STANDARD_INPUT
 
 
 class _Makefile:

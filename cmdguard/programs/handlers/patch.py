@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # The old and the new name stand on neighbouring lines, in unified and in context diffs.
 _HEADER = r"(?m)^(?:---|\*\*\*) ([^\t\r\n]+).*\n(?:\+\+\+|---) ([^\t\r\n]+)"
+_RENAME = r"(?m)^rename (?:from|to) ([^\t\r\n]+)"  # git's, which has no folder to strip
 
 
 def patch(call: Call, parsed: Parsed) -> Iterator[Effect]:
@@ -34,7 +35,7 @@ def patched_files(diff: str, strip: str | None) -> list[str]:
     headers = [pair for pair in re.findall(_HEADER, diff) if not pair[0].endswith(" ****")]
     names = [name.strip('" ') for pair in headers for name in pair]
     paths = [_stripped(name, strip) for name in names if name != "/dev/null"]
-    return list(dict.fromkeys(paths))
+    return list(dict.fromkeys([*paths, *re.findall(_RENAME, diff)]))
 
 
 def _stripped(name: str, strip: str | None) -> str:

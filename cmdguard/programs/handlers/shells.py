@@ -6,7 +6,8 @@ from cmdguard.model.access import Kind
 from cmdguard.model.trace import Doubt, Gap
 from cmdguard.model.values import NO_OUTPUT, UNKNOWN_OUTPUT, is_known
 from cmdguard.programs.effects import Load, Script, Setting, Shell
-from cmdguard.programs.roles import STANDARD_INPUT
+from cmdguard.programs.options import after
+from cmdguard.programs.roles import STANDARD_INPUT, piped_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,18 +16,17 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed
 
-_SET_OPTIONS = {"-a": "allexport", "-e": "errexit", "-f": "noglob", "-v": "verbose", "-x": "xtrace"}
-
 
 def shell(call: Call, parsed: Parsed) -> Iterator[Effect]:
-    options = [name for flag, name in _SET_OPTIONS.items() if parsed.has(flag)]
+    """The record names the flags that are shell options as `set -o` does."""
+    options = [name for name, _ in parsed.options if name.isalpha()]
     options += parsed.values("-o") + parsed.values("-O")
     if call.name == "zsh":
         options.append("globstar")
     if call.name == "bash" and is_known(startup := call.variable("BASH_ENV")) and startup:
         yield call.access(Kind.LOAD, call.argv[0].derive(startup))
         yield Load(call.argv[0].derive(startup))
-    operands = parsed.operands[parsed.operands[:1] == ["-"] :]
+    operands = after(parsed.operands, "-")
     if parsed.has("-c"):
         if operands:
             yield Shell(operands[0], operands[1:], options=options)
@@ -34,8 +34,7 @@ def shell(call: Call, parsed: Parsed) -> Iterator[Effect]:
         yield Script(operands[0], operands[1:], options=options)
     elif call.piped:
         arguments = [call.argv[0], *operands] if parsed.has("-s") else operands
-        text = call.argv[0].derive(call.stdin.text)
-        yield Shell(text, arguments, Setting(stdin=NO_OUTPUT), options)
+        yield Shell(piped_text(call), arguments, Setting(stdin=NO_OUTPUT), options)
 
 
 def foreign_shell(call: Call, parsed: Parsed) -> Iterator[Effect]:

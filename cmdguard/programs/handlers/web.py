@@ -10,6 +10,7 @@ from cmdguard.model import limits
 from cmdguard.model.access import Kind
 from cmdguard.model.files import join
 from cmdguard.model.limits import LimitError
+from cmdguard.programs.roles import uploaded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def curl(call: Call, parsed: Parsed) -> Iterator[Effect]:
     sent += [path for pattern in parsed.values("-T") for path in _globbed(pattern)]
     for pattern in parsed.playing("read"):
         yield from [call.access(Kind.READ, path) for path in _globbed(pattern) if path != pattern]
-    yield from [call.access(Kind.COPY, path) for path in sent if path not in ("", "-", ".")]
+    for path in filter(None, sent):
+        yield from uploaded(call, path.derive("-") if path == "." else path)  # as in `-T .`
     if parsed.has("-O"):
         yield from _downloads(call, parsed, Kind.WRITE, parsed.value("--output-dir"))
 

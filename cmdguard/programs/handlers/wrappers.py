@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from cmdguard.model.files import join
 from cmdguard.model.values import Stream
 from cmdguard.programs.catalog import catalog_with
-from cmdguard.programs.dispatch import inner_commands, setting_of, unknown_program
+from cmdguard.programs.dispatch import inner_commands, setting_of
 from cmdguard.programs.effects import PrintVariables, Run, Shell
+from cmdguard.programs.handlers.vocabulary import vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +14,6 @@ if TYPE_CHECKING:
 
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed
-
-_ENTER = ("Enter", "C-m", "C-j", "KPEnter")
-_TYPED_BUILTINS = (".", "cd", "echo", "export", "source")
 
 
 def env(call: Call, parsed: Parsed) -> Iterator[Effect]:
@@ -47,9 +44,11 @@ def each_command(call: Call, parsed: Parsed) -> Iterator[Effect]:
 
 def send_keys(call: Call, parsed: Parsed) -> Iterator[Effect]:
     """Keys may go to any program, so they count as shell only if they start like a command."""
-    text = "".join(["\n" if key in _ENTER else key for key in parsed.operands if key[:2] != "C-"])
-    first = text.split()[:1]
-    if first and (first[0] in _TYPED_BUILTINS or catalog_with(call.programs).find(first[0])):
+    words = vocabulary("tmux")
+    keys = ["\n" if key in words["enter"] else key for key in parsed.operands]
+    text = "".join([key for key in keys if not key.startswith("C-")])
+    first, *_ = text.split() or [""]
+    if first in words["builtins"] or catalog_with(call.programs).find(first):
         yield Shell(parsed.operands[0].derive(text))
 
 
@@ -72,12 +71,3 @@ def uv_run(call: Call, parsed: Parsed) -> Iterator[Effect]:
         command = [python, *command]
     if command:
         yield Run(command, setting_of(parsed))
-
-
-def package_script(call: Call, parsed: Parsed) -> Iterator[Effect]:
-    """`pnpm NAME` runs an installed program of that name, or else a script of the package."""
-    words = parsed.operands
-    if words and call.files.exists(join("node_modules/.bin", words[0]), call.cwd):
-        yield Run(words)
-    else:
-        yield from unknown_program(call.replace(argv=[call.argv[0], *words]))

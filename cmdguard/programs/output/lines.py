@@ -13,7 +13,7 @@ from cmdguard.model.values import UNKNOWN, Stream, is_known
 from cmdguard.programs.output.order import collated
 from cmdguard.programs.output.streams import as_bytes, as_text, is_certain, line_end
 from cmdguard.programs.printing import kept
-from cmdguard.programs.roles import STANDARD_INPUT, text_of
+from cmdguard.programs.roles import inputs, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,11 +45,11 @@ def _last(count: str) -> slice:
 def _part_of_each(
     call: Call, parsed: Parsed, given: Stream, part: Callable[[str], slice]
 ) -> Stream:
-    paths = parsed.playing("input")
+    paths = inputs(parsed)
     if len(paths) < 2 and not parsed.has("-v"):
         return _part(parsed, given, part)
     streams: list[Stream] = []
-    for path in paths or STANDARD_INPUT[:1]:
+    for path in paths:
         if not parsed.has("-q"):
             title = "standard input" if path == "-" else path
             streams.append(Stream("\n" * bool(streams) + f"==> {title} <==\n"))
@@ -82,7 +82,7 @@ def tac(_call: Call, _parsed: Parsed, given: Stream) -> Stream:
 
 def sort(call: Call, parsed: Parsed, _given: Stream) -> Stream:
     end = line_end(parsed)
-    streams = [text_of(call, path) for path in parsed.playing("input") or STANDARD_INPUT[:1]]
+    streams = [text_of(call, path) for path in inputs(parsed)]
     lines, exact = collated(call, [line for stream in streams for line in stream.lines(end)])
     key = _leading_number if parsed.has("-n") else str
     lines.sort(key=key)
@@ -119,7 +119,7 @@ def numbered(_call: Call, parsed: Parsed, given: Stream) -> Stream:
 
 
 def paste(call: Call, parsed: Parsed, given: Stream) -> Stream:
-    paths = parsed.playing("input") or STANDARD_INPUT[:1]
+    paths = inputs(parsed)
     delimiters = unescape(parsed.value("-d") or "\t", "printf")
     if not (is_certain(given) and is_known(delimiters)):
         return kept(given)

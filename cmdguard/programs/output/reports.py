@@ -7,7 +7,7 @@ import re
 
 from cmdguard.model.files import join
 from cmdguard.model.values import UNKNOWN, UNKNOWN_OUTPUT, Stream, blurred
-from cmdguard.programs.roles import STANDARD_INPUT
+from cmdguard.programs.roles import inputs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def wc(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
 
 def checksums(_call: Call, parsed: Parsed, given: Stream) -> Stream:
     digest = blurred(given.text)
-    paths = parsed.playing("input") or STANDARD_INPUT[:1]
+    paths = inputs(parsed)
     layout = "{0} ({1}) = {0}" if parsed.has("--tag") else "{0}  {1}"
     return Stream.of_lines([layout.format(digest, path) for path in paths])
 

@@ -15,10 +15,16 @@ if TYPE_CHECKING:
     from cmdguard.programs.options import Parsed
 
 _VARIABLE = r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})"
+_NUMBER_LAYOUT = r"[^%]*%[-+ #0]*[0-9]{0,2}(\.[0-9]{0,2})?[efg][^%]*"
 _LONGEST_SEQUENCE = 200  # a loop over more would only repeat itself
 
 
-def derived(call: Call, _parsed: Parsed, _given: Stream) -> Stream:
+def expr(call: Call, _parsed: Parsed, _given: Stream) -> Stream:
+    """Of its operations, only `substr` is modelled."""
+    match call.argv[1:]:
+        case ["substr", text, start, length] if is_known(text):
+            if re.fullmatch("[1-9][0-9]{0,8} [0-9]{1,9}", f"{start} {length}"):
+                return Stream(text[int(start) - 1 :][: int(length)] + "\n")
     return unknown_from(*call.argv)
 
 
@@ -57,8 +63,9 @@ def seq(call: Call, parsed: Parsed, _given: Stream) -> Stream:
     first, step = [*leading, 1, 1][:2]
     numbers = range(first, last + (1 if step > 0 else -1), step or 1)
     separator = parsed.value("-s") or "\n"
-    if len(numbers) > _LONGEST_SEQUENCE or parsed.has("-f") or not is_known(separator):
+    layout = parsed.value("-f") or f"%0{max(map(len, typed)) if parsed.has('-w') else 1}.0f"
+    is_plain = re.fullmatch(_NUMBER_LAYOUT, layout) and is_known(layout + separator)
+    if len(numbers) > _LONGEST_SEQUENCE or not is_plain:
         return unknown_from(*call.argv)
-    width = max(map(len, typed)) if parsed.has("-w") else 1
-    text = separator.join([str(number).zfill(width) for number in numbers])
+    text = separator.join([layout % number for number in numbers])
     return Stream(text and text + "\n")
