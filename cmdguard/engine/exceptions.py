@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from cmdguard.engine import folders
 from cmdguard.model.access import CHANGING, READING, Kind
 from cmdguard.model.files import is_within
@@ -72,12 +74,19 @@ def _loses_nothing(access: Access, hit: Hit, case: Case, in_tree: bool) -> bool:
     if kind is Kind.CREATE:
         return not access.elsewhere or protection.built_in
     if kind is Kind.WRITE and _is_copy_of_protected(path, case):
-        return folders.is_copy_in_worktree(path, case.files)
+        return _was_moved_aside(access, path, case) or folders.is_copy_in_worktree(path, case.files)
     if kind is not Kind.DELETE or access.elsewhere or protection.read_only:
         return False
     if (in_tree or protection.built_in) and folders.is_disposable(path, case):
         return True
     return in_tree and folders.is_copy_in_worktree(path, case.files)
+
+
+def _was_moved_aside(access: Access, path: str, case: Case) -> bool:
+    """As in `mv .env .env.bak; npm test; mv .env.bak .env`."""
+    earlier = takewhile(lambda each: each is not access, case.trace.accesses)
+    moves = (each for each in earlier if each.kind is Kind.MOVE)
+    return any(case.files.resolve(each.path, each.cwd, follow=False) == path for each in moves)
 
 
 def _new_name(access: Access, path: str, case: Case) -> str:

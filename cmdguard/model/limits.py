@@ -6,6 +6,7 @@ import _signal  # type: ignore[import-not-found]  # `signal` costs a millisecond
 from time import monotonic
 
 COMMAND_BYTES = 1 << 20  # also bounds a script, a variable and a file that is read as data
+OUTPUT_BYTES = 16 << 20  # in one pipe, word or written file
 NESTING = 64  # substitutions, compound commands, functions, wrappers and scripts
 WORDS = 100_000  # from one expansion
 ALTERNATIVES = 512  # readings of one command, as its variables' possible values combine

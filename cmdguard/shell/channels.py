@@ -41,7 +41,7 @@ class Buffer(Channel):
 
     def write(self, stream: Stream) -> None:
         self._size += len(stream.text)
-        if self._size > 16 * limits.COMMAND_BYTES:
+        if self._size > limits.OUTPUT_BYTES:
             raise limits.LimitError("more than 16 MiB of output in one pipe")
         self.texts.append(stream.text)
         self.exact &= stream.exact
@@ -64,6 +64,7 @@ class OutputFile(Buffer):
         super().__init__()
         self.path = path
         self.appends = appends
+        self.stays_open = False  # past its own command, as after `exec`
 
 
 class Input(Channel):

@@ -152,7 +152,7 @@ class _Condition:
         if not path or not is_known(path):
             return None if path else False
         resolved = files.resolve(path, cwd, follow=_ENTRIES.get(test) != LINK)
-        if not (there := reading.scope.is_there(resolved, reading.state)):
+        if not (there := reading.scope.analysis.changes.is_there(resolved, reading.state)):
             return there
         if test in _ENTRIES:
             return files.entry(resolved) == _ENTRIES[test]

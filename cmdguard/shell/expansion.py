@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from cmdguard.syntax.nodes import Command, Part
 
 _ACTIVE = frozenset("{~*?[(")
+_LINES_JOINED = 50  # output this short may be a script, so it is also tried as a whole
 _WORDS_KEPT = 2_000
 
 
@@ -106,7 +107,7 @@ def expand_parts(
             number = reading.calculate(expand_text(part.expression, reading))
             pieces.append((UNKNOWN if number is None else str(number), QUOTED))
         size += len(pieces[-1][0]) if pieces else 0
-        if size > 16 * limits.COMMAND_BYTES:
+        if size > limits.OUTPUT_BYTES:
             raise LimitError("a word of more than 16 MiB")
     return pieces
 
@@ -163,8 +164,10 @@ def _one_output(part: CommandSubstitution, reading: Reading) -> str:
     output = _output(part, reading)
     if output.exact:
         return output.text.replace("\0", "").rstrip("\n")
-    lines = dict.fromkeys([*output.text.replace("\0", "\n").splitlines(), UNKNOWN])
-    return str(reading.choose(id(part), reading.state.bounded(list(lines))))
+    lines = output.text.replace("\0", "\n").splitlines()
+    whole = ["\n".join(lines)] if 1 < len(lines) <= _LINES_JOINED else []
+    texts = list(dict.fromkeys([*whole, *lines, UNKNOWN]))
+    return str(reading.choose(id(part), reading.state.bounded(texts)))
 
 
 def _all_lines(part: CommandSubstitution, reading: Reading) -> str:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def run_program(args: Sequence[Arg], reading: Reading) -> bool | None:
     """Tells whether it succeeds, if that is known."""
     scope = reading.scope
-    stdin = scope.channel("0")
+    stdin, changes = scope.channel("0"), scope.analysis.changes
     call = effect.Call(
         args,
         reading.cwd,
@@ -44,12 +44,12 @@ def run_program(args: Sequence[Arg], reading: Reading) -> bool | None:
     loads = len(scope.analysis.loads)
     for each in effects(call):
         if isinstance(each, Access):
-            is_stale |= call.captured and scope.sees_changes(each, reading.state)
+            is_stale |= call.captured and changes.outdate(each, reading.state)
             writes |= each.kind is Kind.WRITE
             scope.record(each, reading.state)
         elif isinstance(each, Stream):
             # A listing that is empty now may not be once the earlier commands have run.
-            may_fill = not each.text and not call.piped and scope.analysis.has_acted
+            may_fill = not each.text and not call.piped and changes.has_acted
             scope.print(UNKNOWN_OUTPUT if may_fill else each, args[0], reading.state)
         elif isinstance(each, effect.Status):
             succeeds = each.succeeds
@@ -62,7 +62,7 @@ def run_program(args: Sequence[Arg], reading: Reading) -> bool | None:
         scope.reveal(args[0], reading.state)
     if started > 1 or is_stale or (call.captured and not reading.exact):
         output.doubt_output()
-    scope.analysis.has_acted = True
+    changes.has_acted = True
     return succeeds if reading.exact else None
 
 
@@ -84,7 +84,7 @@ def _apply(each: effect.Effect, call: effect.Call, reading: Reading) -> None:
     elif isinstance(each, effect.MakeLink):
         files.add_link(files.resolve(each.path, call.cwd, follow=False), each.target)
     elif isinstance(each, effect.MakeFolder):
-        scope.make_folder(files.resolve(each.path, call.cwd), state)
+        scope.analysis.changes.make_folder(files.resolve(each.path, call.cwd), state)
 
 
 def _start(
@@ -106,6 +106,9 @@ def _start(
             each_reading(state, scope, lambda each: execute(argv, each, functions=False))
         return
     scope = scope.replace(frames=(), tested=False)
+    if "x" in state.attributes.get("BASH_ENV", "") and call.name == "bash":
+        start_up = run_text('. "$BASH_ENV"', call.argv[0].span, state, scope)
+        state = start_up.state or state
     if isinstance(inner, effect.Script):
         _run_script(inner, call, state, scope)
     else:

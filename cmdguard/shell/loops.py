@@ -52,7 +52,8 @@ def _over_values(node: For, reading: Reading) -> Outcome:
     scope = reading.scope.replace(loops=(*reading.scope.loops, loop))
     before = reading.state
     state: State | None = before
-    for value in reading.state.thinned(values, most):
+    unknown = [value for value in values if not counted and not is_known(value)]
+    for value in [*reading.state.thinned(values, most), *unknown[:1]]:  # it may be several words
         if state is None:
             break
         with Perhaps(scope, not exact or loop.breaks):

@@ -39,6 +39,7 @@ class Redirections:
         scope, state = self._reading.scope, self._before
         for file in self._outputs:
             scope.write_file(file.path, file.stream(), state, file.appends)
+            file.stays_open = True
         for path, consumer in self._reading.consumers:
             written = Input(scope.read_file(path, "/", state))
             run_subshell(consumer, state, scope.forked({"0": written, "1": TERMINAL}))

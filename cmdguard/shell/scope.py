@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from cmdguard.model import limits
-from cmdguard.model.access import CHANGING, WHOLE_TREE, Access, Kind
-from cmdguard.model.files import is_within, join
+from cmdguard.model.access import CHANGING, Access, Kind
+from cmdguard.model.files import join
 from cmdguard.model.limits import LimitError
 from cmdguard.model.record import Record
 from cmdguard.model.trace import Construct
-from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Stream, is_known
-from cmdguard.shell.channels import NOTHING, Buffer
+from cmdguard.model.values import SECRET, Stream
+from cmdguard.shell.changes import Changes
+from cmdguard.shell.channels import NOTHING, Buffer, OutputFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,22 +40,14 @@ class Analysis:
         self.trace = trace
         self.start = start  # the first directory
         self.loads: list[Access] = []  # of protected files: where a SECRET may have come from
-        self.written: dict[str, Stream] = {}  # the files that the command makes
-        self.removed: dict[str, bool] = {}  # each resolved path, and whether all of it goes
+        self.changes = Changes()
         self.uncertainty = 0  # how many enclosing branches may not be taken
-        self.edited: set[str] = set()  # files changed or removed in ways that are not followed
-        self.has_acted = False  # a program has run, or a file was written
         self.has_exited = False  # on some path
         self.needs_last_word = False  # `$_` is kept only for a command that uses it
         self.rounds = 0
         self.steps = 0
         self.records_read = 0
         self.records_guessed = 0  # those from input whose lines are not certain
-
-    def removes(self, path: str, *, surely: bool = False) -> bool:
-        """Whether the command so far may have taken away this resolved path."""
-        gone = (each for each, whole in self.removed.items() if whole or not surely)
-        return any(is_within(path, each) for each in gone)
 
 
 class Loop:
@@ -153,18 +146,7 @@ class Scope(Record):
         if access.kind is Kind.LOAD:
             self.load(access, state)
         elif access.kind in CHANGING:
-            path = files.resolve(access.path, access.cwd, follow=access.follows_link)
-            self.analysis.edited.add(path)
-            if not access.follows_link:
-                self.analysis.removed[path] = access.tree is WHOLE_TREE
-
-    def sees_changes(self, access: Access, state: State) -> bool:
-        """Whether the view of files is out of date for this access."""
-        edited = self.analysis.removed if access.kind is Kind.LIST else self.analysis.edited
-        if not edited or access.kind in CHANGING:
-            return False
-        path = state.machine.files.resolve(access.path, access.cwd)
-        return any(is_within(each, path) or is_within(path, each) for each in edited)
+            self.analysis.changes.note(access, state)
 
     def load(self, access: Access, state: State) -> bool:
         """Notes that a file's variables are taken in, and tells whether it is protected."""
@@ -177,6 +159,8 @@ class Scope(Record):
     def print(self, stream: Stream, by: Arg, state: State, descriptor: str = "1") -> None:
         channel = self.channel(descriptor)
         channel.write(stream)
+        if isinstance(channel, OutputFile) and channel.stays_open:
+            self.write_file(channel.path, stream, state, appends=True)
         if channel.exposes and SECRET in stream.text:
             self.reveal(by, state)
 
@@ -187,49 +171,15 @@ class Scope(Record):
     def read_file(self, path: str, cwd: str, state: State) -> Stream:
         if channel := self.channel_named(path):
             return channel.unread()
-        files = state.machine.files
-        text = files.read(path, cwd)
-        if text in (SECRET, UNKNOWN):
-            return Stream(text + "\n")
-        written = self.analysis.written.get(files.resolve(path, cwd))
-        return written or Stream(text)
+        return self.analysis.changes.read(path, cwd, state)
 
     def write_file(self, path: str, stream: Stream, state: State, appends: bool = False) -> None:
-        """Later commands find this in the file, whose path is absolute."""
-        files = state.machine.files
-        resolved = files.resolve(path)
-        if state.doubted or files.is_folder(resolved) or not is_known(resolved):
-            return
-        earlier = self.analysis.written.get(resolved)
-        if appends and files.exists(resolved):
-            stream = Stream.joined([self.read_file(resolved, "/", state), stream])
-        elif earlier and earlier.text and self.analysis.uncertainty:
-            stream = Stream(f"{earlier.text.removesuffix(chr(10))}\n{stream.text}", False)
-        if len(stream.text) > 16 * limits.COMMAND_BYTES:
-            raise LimitError("more than 16 MiB of output in one file")
-        self.analysis.written[resolved] = stream
-        self.analysis.edited.discard(resolved)
-        self.analysis.has_acted = True
-        files.add_file(resolved, stream.text + ("" if stream.exact else UNKNOWN_OUTPUT.text))
-
-    def make_folder(self, resolved: str, state: State) -> None:
-        state.machine.files.add_folder(resolved)
-        self.analysis.edited.discard(resolved)
-        removed = self.analysis.removed
-        removed |= {gone: False for gone in removed if is_within(resolved, gone)}
-
-    def is_there(self, resolved: str, state: State) -> bool | None:
-        """None if that depends on what the command has done so far."""
-        files = state.machine.files
-        if state.machine.elsewhere or not is_known(resolved) or files.made(resolved):
-            return None
-        if files.entry(resolved) is None:
-            return None if self.analysis.has_acted else False  # any program may have made it
-        return None if self.analysis.removes(resolved) else True
+        resolved, sure = state.machine.files.resolve(path), not self.analysis.uncertainty
+        self.analysis.changes.write(resolved, stream, state, appends=appends, sure=sure)
 
     def write_pipe_file(self, stream: Stream, state: State) -> str:
         """A name for a process substitution."""
-        path = join("/dev/fd", str(63 + len(self.analysis.written)))
+        path = join("/dev/fd", str(63 + len(self.analysis.changes.written)))
         self.write_file(path, stream, state.replace(doubted=False))
         return path
 

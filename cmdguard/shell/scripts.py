@@ -6,6 +6,8 @@ from cmdguard.model import limits
 from cmdguard.model.access import Access, Kind
 from cmdguard.model.files import possible_paths
 from cmdguard.model.limits import LimitError, OutOfTime
+from cmdguard.model.provenance import is_generated, is_tracked
+from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT
 from cmdguard.shell.processes import run_text
 from cmdguard.shell.state import either
@@ -45,11 +47,23 @@ def run_script(text: str, argv: Sequence[Arg], state: State, scope: Scope) -> Ou
 def _is_long_and_plain(text: str, argv: Sequence[Arg], state: State) -> bool:
     """Such as `configure`: a program in its own right, which names no protected file."""
     files, cwd = state.machine.files, state.some_cwd
-    if len(text) < limits.LONG_SCRIPT_BYTES or files.made(files.resolve(argv[0], cwd)):
+    if len(text) < limits.LONG_SCRIPT_BYTES or not _is_established(text, argv[0], state):
         return False
     words = possible_paths(" ".join([text, *argv]), state.machine.environ.get("HOME", ""))
     paths = (files.resolve(word, cwd, follow=False) for word in files.notable(words, cwd))
     return not any(map(files.guarded.forbids, paths))
+
+
+def _is_established(text: str, script: str, state: State) -> bool:
+    """Installed, generated or tracked, and so no script that the agent has just padded out."""
+    files, known = state.machine.files, shipped_table("shell")
+    path = files.resolve(script, state.some_cwd)
+    if files.made(path):
+        return False
+    home = state.machine.environ.get("HOME", "~")
+    is_installed = path.startswith(tuple(each.replace("~", home) for each in known["installed"]))
+    is_marked = any(mark in text[: limits.LONG_SCRIPT_BYTES] for mark in known["generated_marks"])
+    return is_installed or is_marked or is_generated(script) or is_tracked(files, path)
 
 
 def _as_unknown_program(argv: Sequence[Arg], state: State, scope: Scope) -> Outcome:

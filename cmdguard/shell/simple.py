@@ -200,7 +200,7 @@ def _call(function: Function, args: Sequence[Arg], reading: Reading) -> Outcome:
     frame = Frame(args, state, uncertainty)
     frame.shadowed[POSITIONAL] = state.values(POSITIONAL)
     inner = scope.deeper(frames=(*scope.frames, frame), loops=())
-    outcome = inner.run(function.body, state.having(POSITIONAL, Array.of(args[1:])))
+    outcome = inner.run(function.body, state.having(POSITIONAL, Array.of(args[1:], reading.exact)))
     return returned(outcome, frame)
 
 

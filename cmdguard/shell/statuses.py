@@ -21,7 +21,9 @@ def foreseen(args: Sequence[str], reading: Reading) -> Outcome:
     letters = {letter for arg in args[1:] if arg[:1] == "-" for letter in arg[1:]}
     paths = [files.resolve(arg, cwd) for arg in args[1:] if arg[:1] != "-"]
     if name in ("ls", "stat"):
-        finds_all = paths and all(reading.scope.is_there(path, state) for path in paths)
+        finds_all = paths and all(
+            reading.scope.analysis.changes.is_there(path, state) for path in paths
+        )
         return Outcome(state, state.doubting() if finds_all and letters <= {*"1Aadhl"} else state)
     if name == "mktemp":
         return decided(state, args[1:] in ([], ["-d"]) or None)
@@ -38,5 +40,5 @@ def _can_make(folder: str, with_parents: bool, reading: Reading) -> bool:
     entry, parent = reading.files.entry(folder), posixpath.dirname(folder)
     if with_parents:
         return entry == FOLDER if entry else _can_make(parent, True, reading)
-    is_free = not entry or reading.scope.analysis.removes(folder, surely=True)
+    is_free = not entry or reading.scope.analysis.changes.removes(folder, surely=True)
     return is_free and reading.files.is_folder(parent)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from cmdguard.model.access import Access, Kind
 from cmdguard.model.memory import Memory
+from cmdguard.model.provenance import is_generated, is_tracked
 from cmdguard.model.record import Record
 from cmdguard.model.source import Span
-from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import NO_OUTPUT, SECRET, UNKNOWN, arg_at, is_known
 from cmdguard.programs.printing import kept
 from cmdguard.programs.roles import STANDARD_INPUT, given
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from cmdguard.programs.effects import Call, Effect
 
 _SLOWER_THAN_GIT = 20_000  # characters to analyse
-_SCRATCH_FOLDERS = ("tmp", "temp", ".tmp", ".temp", ".cache")
 
 
 class Launch(Record):
@@ -64,7 +63,7 @@ def run_operands(call: Call, launch: Launch) -> Iterator[Effect]:
 def _run_file(call: Call, script: Arg, launch: Launch) -> Iterator[Effect]:
     path = call.files.resolve(script, call.cwd)
     written = is_written(call, script)
-    generated = not written and _is_generated(script)
+    generated = not written and is_generated(script)
     yield call.access(Kind.RUN, script)
     yield from given(call, launch.operands)
     text = UNKNOWN if generated else call.files.read(script, call.cwd).removeprefix("\ufeff")
@@ -78,22 +77,15 @@ def _run_file(call: Call, script: Arg, launch: Launch) -> Iterator[Effect]:
 def _unless_tracked(call: Call, code: Arg, launch: Launch, path: str) -> list[Effect]:
     """The project's own programs may read their settings. The cheaper question is asked first."""
     if len(code) > _SLOWER_THAN_GIT:
-        return [] if _is_tracked(call, path) else analysed(call, code, launch, path)
+        return [] if is_tracked(call.files, path) else analysed(call, code, launch, path)
     effects = analysed(call, code, launch, path)
     matters = not all(_is_harmless(call, each) for each in effects)
-    return [] if matters and _is_tracked(call, path) else effects
+    return [] if matters and is_tracked(call.files, path) else effects
 
 
 def is_written(call: Call, name: str) -> bool:
     """Whether an earlier part of the same command made the file."""
     return isinstance(call.files, Memory) and call.files.made(call.files.resolve(name, call.cwd))
-
-
-def _is_generated(script: str) -> bool:
-    """Installed and compiled programs are no more the agent's own than tracked ones are."""
-    table = shipped_table("folders")
-    folders = [name for name in script.split("/")[:-1] if name not in _SCRATCH_FOLDERS]
-    return any(name in table["dependency"] or name in table["build"] for name in folders)
 
 
 def _is_harmless(call: Call, effect: Effect) -> bool:
@@ -102,8 +94,3 @@ def _is_harmless(call: Call, effect: Effect) -> bool:
         return False
     path = call.files.resolve(effect.path, effect.cwd, follow=False)
     return is_known(path) and not call.files.guarded.forbids(path)
-
-
-def _is_tracked(call: Call, path: str) -> bool:
-    folder, _, name = path.rpartition("/")
-    return bool(call.files.git(folder or "/", "ls-files", "--", f":(literal){name}"))

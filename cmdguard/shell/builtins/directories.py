@@ -72,7 +72,7 @@ def _enter(target: str, reading: Reading, physical: bool = False) -> Outcome:
     kind = files.kind(logical)
     slots = {**state.slots, CWD: (logical,), "OLDPWD": (cwd,), "PWD": (INHERITED,)}
     entered = None if kind == FILE else state.replace(slots=slots)
-    gone = reading.scope.analysis.removes(files.resolve(logical), surely=True)
+    gone = reading.scope.analysis.changes.removes(files.resolve(logical), surely=True)
     is_there = kind == FOLDER and files.is_folder(target, cwd)
     is_made = not kind and files.made(logical) and posixpath.basename(logical).strip(UNKNOWN)
     return Outcome(entered, None if (is_there or is_made) and not gone else state)

@@ -55,7 +55,7 @@ def _formatted(template: str, words: Sequence[str]) -> str:
         for at in range(0, len(chunks), 5):
             output += unescape(chunks[at], "printf")
             output += _converted(chunks[at + 1 : at + 5], pending) if at + 1 < len(chunks) else ""
-            if len(output) > 16 * limits.COMMAND_BYTES:
+            if len(output) > limits.OUTPUT_BYTES:
                 raise limits.LimitError("more than 16 MiB of output in one pipe")
         if not pending or len(pending) == before:
             return output
