@@ -1,5 +1,6 @@
 """Every test runs with a scratch home and a cleared environment."""
 
+import contextlib
 import os
 
 import pytest
@@ -22,11 +23,32 @@ def scratch_environment(tmp_path_factory):
 @pytest.fixture(scope="session")
 def shared_sample(tmp_path_factory):
     """The sample project, for tests that leave it unchanged."""
-    require("git")
     return sample.build(tmp_path_factory.mktemp("sample").resolve())
 
 
 @pytest.fixture
 def own_sample(tmp_path):
-    require("git")
     return sample.build(tmp_path.resolve())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    with needing_git():
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    with needing_git():
+        return (yield)
+
+
+@contextlib.contextmanager
+def needing_git():
+    """Most scratch projects are repositories, so without git their tests skip."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        if error.filename == "git":
+            require("git")
+        raise
