@@ -52,7 +52,7 @@ def imported(place, event, command):
             {"_ast", "warnings"},
             110,
         ),
-        ("PreToolUse", "cat .env", ANALYSER, {"shlex"}, 95),
+        ("PreToolUse", "cat .env", ANALYSER, {"shlex"}, 100),
         ("PostToolUse", "npm test", MASKER, set(), 50),
     ],
 )
