@@ -6,7 +6,6 @@ from itertools import takewhile
 
 from cmdguard.model.access import Kind
 from cmdguard.model.values import SECRET, UNKNOWN, Stream
-from cmdguard.programs.conventions import non_files
 from cmdguard.programs.effects import Load, MakeFile, MakeFolder
 
 TYPE_CHECKING = False
@@ -213,5 +212,8 @@ def given(call: Call, words: Sequence[Arg]) -> Iterator[Effect]:
 
 
 def _given(call: Call, paths: Sequence[Arg]) -> Iterator[Effect]:
-    skipped = {"", "-", *non_files(call)} if paths else set()
-    yield from [call.access(Kind.GIVE, path) for path in paths if path not in skipped]
+    if paths:
+        from cmdguard.programs.conventions import non_files
+
+        skipped = {"", "-", *non_files(call)}
+        yield from [call.access(Kind.GIVE, path) for path in paths if path not in skipped]
