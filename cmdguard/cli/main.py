@@ -44,7 +44,7 @@ class _Commands(click.Group):
             status = super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:  # click would exit with 1, which here means "ask"
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _drop_unwritable_output()
             return 128 + signal.SIGPIPE
         return status
 
@@ -77,7 +77,16 @@ def main(args: list[str] | None = None) -> int:
         return 128 + signal.SIGINT
     except Exception:
         traceback.print_exc()
+    _drop_unwritable_output()
     return ERROR
+
+
+def _drop_unwritable_output() -> None:
+    """Or else Python tries it again on the way out, and exits with 120."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _cause(error: Exception) -> str:

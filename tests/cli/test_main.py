@@ -1,5 +1,6 @@
 """Whatever is mistyped or missing, the message names the cause."""
 
+import os
 import subprocess
 import sys
 
@@ -48,3 +49,14 @@ def test_a_closed_stream(arguments, status):
     script = f'"$0" -m cmdguard {arguments}'
     done = subprocess.run(["sh", "-c", script, sys.executable], capture_output=True)
     assert (done.returncode, done.stderr) == (status, b"")
+
+
+@pytest.mark.parametrize("arguments", [["check", "ls"], ["--help"]])
+def test_a_full_disk(arguments):
+    if not os.path.exists("/dev/full"):
+        pytest.skip("only Linux has /dev/full")
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "cmdguard", *arguments]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 3
+    assert done.stderr.count("No space left") == 1
