@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
-def write_atomically(path: str, data: bytes, mode: int = 0o644) -> None:
+def write_atomically(path: str, data: bytes, mode: int = 0o644, *, durable: bool = True) -> None:
     """Readers see the old file or the new one. A link is written through; permissions stay."""
     path = os.path.realpath(path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -28,6 +28,9 @@ def write_atomically(path: str, data: bytes, mode: int = 0o644) -> None:
             if os.path.exists(path):
                 _copy_permissions(os.stat(path), draft)
             file.write(data)
+            if durable:  # or else a power cut could leave an empty file in the old one's place
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(draft, path)
     finally:
         if os.path.exists(draft):
@@ -74,7 +77,7 @@ def fetch(name: str, key: object) -> Any:
 def store(name: str, key: Any, value: Any) -> None:
     data = marshal.dumps((key, value))
     try:
-        write_atomically(_cache_file(name), _checksum(data) + data, 0o600)
+        write_atomically(_cache_file(name), _checksum(data) + data, 0o600, durable=False)
     except OSError:
         return  # an unwritable cache only costs time
 
