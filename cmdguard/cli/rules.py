@@ -13,7 +13,7 @@ from cmdguard.engine import Guard, Setup
 from cmdguard.model import places
 from cmdguard.model.findings import Rule
 from cmdguard.policy.formats import session_file
-from cmdguard.policy.listing import files_in_force, loosenings, rules_of
+from cmdguard.policy.listing import loosenings, rules_of
 from cmdguard.policy.policy import Policy
 
 
@@ -37,7 +37,7 @@ def command(config: str | None, no_defaults: bool, session: str, as_json: bool) 
 
 def _show(policy: Policy, setup: Setup) -> None:
     held_back = {(rule.file, rule.line) for rule, _ in loosenings(policy)}
-    for file in files_in_force(policy):
+    for file in policy.files_in_force():
         rules = list(rules_of(file, policy))
         name = places.abbreviated(file.path, policy.root, policy.home)
         say(paint(printable(f"{file.layer}: {name}"), bold=True))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from cmdguard.model.findings import Finding, Rule, Tool, Verdict
-from cmdguard.model.values import is_known, printable
+from cmdguard.engine.understood import is_understood
+from cmdguard.model.findings import Finding, Rule, Verdict
+from cmdguard.model.values import printable
 from cmdguard.policy.commands.book import Book
 from cmdguard.policy.commands.invocations import Programs
 from cmdguard.policy.commands.matching import View
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from cmdguard.engine.case import Case
     from cmdguard.model.source import Span
-    from cmdguard.model.trace import Trace
     from cmdguard.policy.commands.book import Decision
     from cmdguard.policy.commands.parts import Part
     from cmdguard.policy.file import PolicyFile
@@ -53,7 +53,7 @@ def findings(case: Case) -> Iterator[Finding]:
         if is_first and finding.verdict > Verdict.PASS:
             yield finding  # at once, so that it stands if the time runs out
     verdict = max(map(_verdict, results.values()), default=Verdict.PASS)
-    if verdict is Verdict.ALLOW and _is_understood(case):
+    if verdict is Verdict.ALLOW and is_understood(case.request.tool, case.trace):
         yield _ALLOWED.replace(rule=next((rule for _, rule in results if rule), None))
     elif verdict <= Verdict.PASS and _cc_allow(case.policy):
         yield _NO_OPINION
@@ -67,29 +67,16 @@ def _books(policy: Policy) -> list[Book]:
     """
     everything = tuple(policy.commands)
     trusted = [file for file in everything if file.trusted]
-    choices = (None, *everything)
-    some = (tuple(file for file in everything if file in (*trusted, one)) for one in choices)
-    sets = dict.fromkeys([everything, *some])
+    with_one_more = (
+        tuple(file for file in everything if file in trusted or file is added)
+        for added in (None, *everything)
+    )
+    sets = dict.fromkeys([everything, *with_one_more])
     return [Book(files, policy.root, policy.home) for files in sets]
 
 
 def _cc_allow(policy: Policy) -> list[PolicyFile]:
     return [file for file in policy.commands if file.format == "cc-allow"]
-
-
-def _is_understood(case: Case) -> bool:
-    tool, trace = case.request.tool, case.trace
-    if tool is Tool.BASH:
-        return bool(trace.invocations) and not trace.gaps and all(map(is_known, _texts(trace)))
-    return tool not in (Tool.POWERSHELL, Tool.DELETE, Tool.OTHER)
-
-
-def _texts(trace: Trace) -> Iterator[str]:
-    for invocation in trace.invocations:
-        yield from (invocation.cwd, *invocation.argv)
-    yield from (each.target for each in trace.redirections)
-    yield from (each.body for each in trace.documents)
-    yield from trace.assignments
 
 
 class _Judge:

@@ -106,6 +106,9 @@ def _stays_protected(access: Access, hit: Hit, case: Case) -> bool:
     after = case.policy.protection(new)
     if not after or after.verdict < before.verdict or (before.secret and not after.secret):
         return False
+    becomes_disposable = folders.is_in_rebuilt(new, case) and not folders.is_in_rebuilt(path, case)
+    if access.kind is Kind.MOVE and becomes_disposable:
+        return False  # the only copy could then be deleted with that folder
     return folders.in_one_repository(path, new, case)
 
 

@@ -20,6 +20,7 @@ def is_rebuilt(folder: str, case: Case) -> bool:
     names = shipped_table("folders")
     name = posixpath.basename(folder)
     is_listed = name in names["dependency"] or name in names["build"]
+    is_listed = is_listed or name.endswith(tuple(names["build_endings"]))
     return is_listed and not any(is_within(own, folder) for own in _own_folders(case))
 
 

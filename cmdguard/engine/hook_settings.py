@@ -36,9 +36,13 @@ def _watched(text: str, path: str) -> list[object]:
 
         settings = tomllib.loads(text)
     else:
-        settings = json.loads(text) if text else {}
+        settings = json.loads(text, parse_constant=_refuse) if text else {}
     values = []
     for dotted in shipped_table("guard")["hook_keys"]:
         table, _, key = dotted.rpartition(".")
         values.append((settings.get(table, {}) if table else settings).get(key))
     return values
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is JSON only to Python")

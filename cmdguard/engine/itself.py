@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from cmdguard.engine.own_commands import alters_install, override_in, override_named
+from cmdguard.engine.own_commands import alters_install, is_misled, override_in, override_named
 from cmdguard.model.access import CHANGING, Kind
+from cmdguard.model.files import join
 from cmdguard.model.findings import Finding, Verdict
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.trace import Doubt
@@ -27,11 +28,25 @@ def findings(case: Case) -> Iterator[Finding]:
     for gap in case.trace.gaps:
         if gap.doubt is Doubt.FOREIGN and (summary := _about_foreign_text(gap)):
             yield _ask(summary, gap.span)
+    for access in case.trace.accesses:
+        if access.program == "git commit":
+            yield from _about_commit(access, case)
     if accesses := list(filter(_may_change, case.trace.accesses)):
         from cmdguard.engine.own_changes import changes
 
         for access, path, summary in changes(accesses, case):
             yield _ask(summary, access.span).replace(path=path, access=access)
+
+
+def _about_commit(access: Access, case: Case) -> Iterator[Finding]:
+    """The built-in list spares some files as they were committed, whatever has been put in them."""
+    if not (tree := access.tree):
+        return
+    for name in filter(tree.takes, tree.members() or ()):
+        path = case.files.resolve(join(access.path, name), access.cwd, follow=False)
+        if case.policy.is_spared_once_committed(path):
+            summary = f"`git commit` would commit {case.quoted(path)} and so end its protection"
+            yield _ask(summary, access.span)
 
 
 def _about_call(call: Invocation, case: Case) -> str:
@@ -42,9 +57,9 @@ def _about_call(call: Invocation, case: Case) -> str:
             verb = override_named(" ".join(texts))
     if verb:
         return f"`cmdguard {printable(verb)}` would loosen the guard"
-    return (
-        f"`{printable(call.name)}` would remove or bypass the guard" if alters_install(call) else ""
-    )
+    if alters_install(call) or is_misled(call, case.trace.assignments):
+        return f"`{printable(call.name)}` would remove or bypass the guard"
+    return ""
 
 
 def _about_foreign_text(gap: Gap) -> str:

@@ -7,9 +7,10 @@ import os
 from cmdguard.engine.hook_settings import spares_hooks
 from cmdguard.engine.own_files import HOOKS, POLICY, OwnFiles, own_files
 from cmdguard.model.access import CHANGING, WHOLE_TREE, Kind
-from cmdguard.model.files import LINK, is_within, join
+from cmdguard.model.files import FILE, FOLDER, LINK, is_within, join
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import printable
+from cmdguard.policy.formats import PROJECT_FILES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _REMOVING = {Kind.DELETE: "would delete", Kind.MOVE: "would move"}
 _ENOUGH = 5
+_IN_ANY_FOLDER = (*PROJECT_FILES, ".gitignore", ".git")
 
 
 def changes(accesses: Iterable[Access], case: Case) -> Iterator[tuple[Access, str, str]]:
@@ -30,12 +32,9 @@ def changes(accesses: Iterable[Access], case: Case) -> Iterator[tuple[Access, st
     for access in accesses:
         case.files.deadline.check()
         for path, action in (*_changed(access, own, case), *_written(access, own, case)):
-            part = own.part(path)
-            if (
-                not part
-                or path in found
-                or (access.kind is Kind.GIVE and part not in (HOOKS, POLICY))
-            ):
+            part = POLICY if _makes_worktree(path, access, case) else own.part(path)
+            matters = part in (HOOKS, POLICY) if access.kind is Kind.GIVE else bool(part)
+            if not matters or path in found:
                 continue
             if part != HOOKS or not spares_hooks(case.request, path, case.files):
                 found.add(path)
@@ -52,8 +51,9 @@ def _changed(access: Access, own: OwnFiles, case: Case) -> Iterator[tuple[str, s
     removes = access.kind in _REMOVING
     typed, link, target = _spellings(access.path, access.cwd, files)
     is_new_link = files.entry(link) == LINK and case.files.entry(link) != LINK
-    if is_new_link and os.path.basename(link).startswith("."):  # in the place of a host's folder
-        yield from ((path, "would link") for path in own.named_after(link))
+    if is_new_link:
+        like_a_hosts = own.named_after(link) if os.path.basename(link).startswith(".") else []
+        yield from ((path, "would link") for path in (*like_a_hosts, *own.decisions_in(link)))
     if not (action := _action(access, link if removes else target, case.files)):
         return
     paths = [typed, link] if removes else [typed, link, target]
@@ -62,7 +62,7 @@ def _changed(access: Access, own: OwnFiles, case: Case) -> Iterator[tuple[str, s
         folder = paths[-1]
         paths += [path for path in own.under(folder) if _reaches(access, folder, path, files)]
     elif _tampers(access):
-        paths += filter(files.exists, own.named_after(target))
+        paths += filter(files.exists, [*own.named_after(target), *own.decisions_in(target)])
     yield from ((path, action) for path in dict.fromkeys(paths))
 
 
@@ -74,9 +74,37 @@ def _written(access: Access, own: OwnFiles, case: Case) -> Iterator[tuple[str, s
     source = files.resolve(access.path, access.cwd)
     for folder in dict.fromkeys(_spellings(access.destination, access.cwd, files)):
         yield folder, "would write"
-        for path in own.under(folder) if files.is_folder(source) else ():
+        if not files.is_folder(source):
+            continue
+        for path in (*own.under(folder), *_merged(source, folder, case)):
             if _reaches(access, source, join(source, os.path.relpath(path, folder)), files):
                 yield path, "would write"
+
+
+def _merged(source: str, folder: str, case: Case) -> Iterator[str]:
+    """The policy files that a copy could put in those of the project's folders that it meets."""
+    is_existing = _is_in_project(folder, case) and case.files.entry(folder) == FOLDER
+    if not is_existing or not case.policy.may_hold_secrets(folder):
+        return
+    case.files.deadline.check()
+    entries = case.trace.files.listing(source)
+    yield from (join(folder, each) for each in _IN_ANY_FOLDER if each.partition("/")[0] in entries)
+    for name, kind in entries.items():
+        if kind == FOLDER:
+            yield from _merged(join(source, name), join(folder, name), case)
+
+
+def _makes_worktree(path: str, access: Access, case: Case) -> bool:
+    """A new `.git` file makes an existing folder a worktree, where patterns start afresh."""
+    folder, _, name = path.rpartition("/")
+    if name != ".git" or case.files.entry(path) or not _is_in_project(folder, case):
+        return False
+    is_put_there = bool(access.destination) or case.trace.files.entry(path) in (FILE, LINK)
+    return is_put_there and bool(case.files.listing(folder))
+
+
+def _is_in_project(folder: str, case: Case) -> bool:
+    return any(is_within(folder, root) for root in (case.policy.root, case.policy.start))
 
 
 def _action(access: Access, path: str, before: Files) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from cmdguard.model.storage import shipped_table
 from cmdguard.model.values import is_known
@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from cmdguard.model.files import Files
     from cmdguard.model.trace import Invocation
 
-OVERRIDES = ("exempt", "trust", "uninstall")
+_OVERRIDES = ("exempt", "trust", "uninstall")
 _HARMLESS = ("--help", "-h", "--list", "--clear", "--revoke")
 _SPELLINGS = ("cmdguard", "cmdguard.__main__", "cmdguard.cli.main")
+_FOLDER_VARIABLES = frozenset({"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"})
 _VALUE_OPTIONS = ("--from", "--spec", "--with")  # of uvx and pipx, as in `uvx --from cmdguard`
 
 
@@ -45,7 +46,7 @@ def override_named(text: str) -> str:
     if "cmdguard" not in text:
         return ""
     words = re.findall(r"\w+", text[text.index("cmdguard") :])
-    return next((word for word in words if word in OVERRIDES), "")
+    return next((word for word in words if word in _OVERRIDES), "")
 
 
 def alters_install(call: Invocation) -> bool:
@@ -64,6 +65,13 @@ def alters_install(call: Invocation) -> bool:
     return False
 
 
+def is_misled(call: Invocation, assigned: Sequence[str]) -> bool:
+    """Whether `cmdguard run` would take its exemptions from a folder of the command's choosing."""
+    if _FOLDER_VARIABLES.isdisjoint(assigned):
+        return False
+    return any(_is_cmdguard(word) and verb == "run" for word, verb in pairwise(call.argv))
+
+
 def _is_cmdguard(word: str) -> bool:
     if "cmdguard" not in word.lower():
         return False
@@ -78,7 +86,7 @@ def _override(words: Sequence[str]) -> str:
     if not is_known(verb):
         return verb
     option = rest[2:3] if rest[:1] == ["--session"] else rest[:1]
-    return verb if verb in OVERRIDES and not any(each in _HARMLESS for each in option) else ""
+    return verb if verb in _OVERRIDES and not any(each in _HARMLESS for each in option) else ""
 
 
 def _package(requirement: str) -> str:

@@ -54,12 +54,23 @@ class OwnFiles:
             if is_within(base, folder) or is_within(folder, base):
                 paths += [join(base, name) for name in _names()]
         for base, usual in self._moved.items():
-            paths += _continued(base, usual)
+            paths += _files_of_folder(base, usual)
         return [path for path in dict.fromkeys(paths) if path.startswith(join(folder, ""))]
+
+    def decisions_in(self, folder: str) -> list[str]:
+        """The user's policy and state in a folder, other than one that holds their whole work."""
+        if any(is_within(each, folder) for each in (self._policy.root, self._policy.home)):
+            return []
+        return [
+            path
+            for path, part in self._places.items()
+            if part in (POLICY, STATE) and is_within(path, folder)
+            if not is_within(path, places.RULES)
+        ]
 
     def named_after(self, folder: str) -> list[str]:
         """The files that a folder would hold by virtue of its name, such as `.claude`."""
-        return _continued(folder, os.path.basename(folder))
+        return _files_of_folder(folder, os.path.basename(folder))
 
     def _may_govern(self, folder: str) -> bool:
         """A policy file that is made away from every project, as in a backup, is no rule here."""
@@ -85,7 +96,6 @@ def own_files(policy: Policy) -> OwnFiles:
 
 def _places(policy: Policy) -> dict[str, str]:
     environ = policy.layers.setup.environ
-    sources = [*policy.sources, *(each.file for each in policy.scopes.at(policy.root).gitignores)]
     worktrees = [root for root in (policy.root, policy.start) if policy.layers.project(root).main]
     return {
         places.config_folder(environ): POLICY,
@@ -94,7 +104,7 @@ def _places(policy: Policy) -> dict[str, str]:
         places.PACKAGE: INSTALL,
         places.RULES: INSTALL,
         **dict.fromkeys(formats.user_files(environ), POLICY),
-        **{file.path: POLICY for file in sources},
+        **{file.path: POLICY for file in policy.files_in_force()},
         **{join(root, ".git"): POLICY for root in worktrees},  # leads to the main checkout's
     }
 
@@ -135,6 +145,7 @@ def _names() -> list[str]:
     return [glob.replace("*", "cmdguard") for _, glob, _ in _globs(False)[0] if glob[0] != "*"]
 
 
-def _continued(folder: str, usual_name: str) -> list[str]:
+def _files_of_folder(folder: str, usual_name: str) -> list[str]:
+    """Those that it would hold if it went by its usual name, such as `.claude`."""
     start = usual_name + "/"
     return [join(folder, name.removeprefix(start)) for name in _names() if name.startswith(start)]

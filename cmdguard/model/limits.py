@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]  # `signal` costs a millisecond to import
+import re
 from time import monotonic
 
 COMMAND_BYTES = 1 << 20  # also bounds a script, a variable and a file that is read as data
@@ -16,6 +17,7 @@ SCRIPT_STEPS = 3_000  # for which a long script is followed, if it names no prot
 VARIABLES = 10_000
 FILES_WALKED = 1_000_000
 SECONDS = 4.0
+_REGEX_SECONDS = 0.5
 _TICK = 0.1
 
 
@@ -58,6 +60,17 @@ class Deadline:
         if self._previous_handler is not None:
             _signal.setitimer(_signal.ITIMER_VIRTUAL, 0)
             _signal.signal(_signal.SIGVTALRM, self._previous_handler)
+
+
+def search_in_time(regex: str, text: str) -> bool:
+    """For a user's regular expression, which must end even where no deadline is running."""
+    if _signal.getitimer(_signal.ITIMER_VIRTUAL)[0]:
+        return re.search(regex, text) is not None
+    try:
+        with Deadline(_REGEX_SECONDS):
+            return re.search(regex, text) is not None
+    except OutOfTime:
+        raise OutOfTime(f"a name on which the regular expression `{regex}` is too slow") from None
 
 
 def cause_of(error: Exception) -> str:

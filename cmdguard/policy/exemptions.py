@@ -6,6 +6,7 @@ import time
 
 from cmdguard.model.files import is_within
 from cmdguard.model.record import Record
+from cmdguard.policy.patterns import comparable
 from cmdguard.policy.state import StateFile
 
 TYPE_CHECKING = False
@@ -29,8 +30,9 @@ class Exemption(Record):
     def covers(self, path: str) -> bool:
         from cmdguard.model.globs import matches
 
-        subject = path if self.target.startswith("/") else path.rpartition("/")[2]
-        return is_within(subject, self.target) or matches(self.target, subject, pathname=True)
+        target, path = (comparable(each, ignore_case=False) for each in (self.target, path))
+        subject = path if target.startswith("/") else path.rpartition("/")[2]
+        return is_within(subject, target) or matches(target, subject, pathname=True)
 
 
 class Exemptions:

@@ -19,12 +19,7 @@ _SETTINGS = {"gitignore": False, **DEFAULT_VERDICTS}
 
 
 def merged_rules(policy: Policy) -> list[tuple[Rule, str]]:
-    return [each for file in files_in_force(policy) for each in rules_of(file, policy)]
-
-
-def files_in_force(policy: Policy) -> list[PolicyFile]:
-    """The policy's sources, and in gitignore mode the root's `.gitignore`."""
-    return [*policy.sources, *(each.file for each in policy.scopes.at(policy.root).gitignores)]
+    return [each for file in policy.files_in_force() for each in rules_of(file, policy)]
 
 
 def rules_of(file: PolicyFile, policy: Policy) -> Iterator[tuple[Rule, str]]:
@@ -69,7 +64,7 @@ def _effect(rules: RuleList, pattern: Pattern) -> str:
 
 
 def _is_idle(exception: Pattern, rules: RuleList, policy: Policy) -> bool:
-    """Only an exception that names one file can be told to be so."""
+    """Whether trust would change nothing. That is known only if it names a single file."""
     names = [each for each in exception.segments if each is not None]
     literals = [each for each in names if isinstance(each, str)]
     if exception.anchor != RELATIVE or exception.folders_only or literals != names:

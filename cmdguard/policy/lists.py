@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import marshal
-import re
 
 from cmdguard.model.findings import Rule, Verdict
+from cmdguard.model.limits import search_in_time
 from cmdguard.model.record import Record
 from cmdguard.policy.patterns import ABSOLUTE, HOME, Index, depths_matched, may_match_below
 
@@ -63,7 +63,7 @@ class RuleList:
         self._unkeyed: list[int] = data["unkeyed"]
         self._bases = bases
         self._homes = homes
-        self._in_question: dict[str, list[int]] = {}  # by the name of a folder
+        self._by_folder_name: dict[str, list[int]] = {}  # by the name of a folder
 
     def patterns(self) -> Iterator[Pattern]:
         return map(_unpacked, self._rows)
@@ -75,7 +75,7 @@ class RuleList:
         """
         if not parts or (is_folder and self._files_only):
             return []
-        numbers = self._numbers(parts) if is_folder else self._numbers(parts[:-1])
+        numbers = self._candidates(parts if is_folder else parts[:-1])
         numbers = numbers + self._by_name.lookup(parts[-1])
         found = []
         for number in sorted(set(numbers)) if numbers else ():
@@ -90,7 +90,7 @@ class RuleList:
         self, folder: Parts, names: list[str], joined: str, roots: Sequence[Parts]
     ) -> list[str]:
         """At least those of a folder's files that a pattern matches."""
-        for number in self._numbers(folder):
+        for number in self._candidates(folder):
             pattern = _unpacked(self._rows[number])
             if not pattern.lifts and self._takes_any_name(pattern, folder, roots):
                 return names
@@ -104,16 +104,16 @@ class RuleList:
             for start in self._starts(pattern, folder, roots)
         )
 
-    def _numbers(self, folder: Parts) -> list[int]:
-        """The patterns that a folder's own path brings into question."""
-        if len(self._in_question) > _REMEMBERED:
-            self._in_question.clear()
+    def _candidates(self, folder: Parts) -> list[int]:
+        """The numbers of the patterns that may match because of a name in the folder's path."""
+        if len(self._by_folder_name) > _REMEMBERED:
+            self._by_folder_name.clear()
         numbers = [*self._unkeyed]
         for name in set(folder):
-            if name not in self._in_question:
+            if name not in self._by_folder_name:
                 as_last = [] if self._files_only else self._by_name.lookup(name)
-                self._in_question[name] = self._by_folder.lookup(name) + as_last
-            numbers += self._in_question[name]
+                self._by_folder_name[name] = self._by_folder.lookup(name) + as_last
+            numbers += self._by_folder_name[name]
         return numbers
 
     def _takes_any_name(self, pattern: Pattern, folder: Parts, roots: Sequence[Parts]) -> bool:
@@ -131,7 +131,7 @@ class RuleList:
 
     def _depths(self, pattern: Pattern, parts: Parts, roots: Sequence[Parts]) -> list[int]:
         if pattern.regex:
-            return [len(parts)] if re.search(pattern.regex, "/" + "/".join(parts)) else []
+            return [len(parts)] if search_in_time(pattern.regex, "/" + "/".join(parts)) else []
         starts = self._starts(pattern, parts, roots)
         return [at for start in starts for at in depths_matched(pattern.segments, parts, start)]
 

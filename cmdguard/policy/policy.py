@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from cmdguard.model.files import Files
     from cmdguard.model.setup import Setup
     from cmdguard.policy.exemptions import Exemption
+    from cmdguard.policy.file import PolicyFile
     from cmdguard.policy.layers import Layers
     from cmdguard.policy.lists import Match
     from cmdguard.policy.patterns import Parts
@@ -75,7 +76,17 @@ class Policy(Guarded):
         standing = self._standing(path, parts, scope, changing, folder)
         if standing and not self.exempts(path):
             return self._worded(_protection(standing), path)
-        return _doubt(scope.problems[0]) if scope.problems and not folder else None
+        return _ask_about(scope.problems[0]) if scope.problems and not folder else None
+
+    def is_spared_once_committed(self, path: str) -> bool:
+        if not (protection := self.protection(path)) or not protection.built_in:
+            return False
+        scope, parts = self.scopes.at(path.rpartition("/")[0]), self.scopes.parts(path)
+        return any(
+            each.matches(parts, False, scope.roots) and self._may_spare(each.when, parts, scope)
+            for each in scope.lists
+            if each.when
+        )
 
     def exempts(self, path: str) -> bool:
         return any(each.covers(path) for each in self.exemptions)
@@ -110,6 +121,10 @@ class Policy(Guarded):
             each.file.layer != "built-in" and each.may_match_below(parts, scope.roots)
             for each in (*scope.lists, *scope.gitignores)
         )
+
+    def files_in_force(self) -> list[PolicyFile]:
+        """The sources, and in gitignore mode the root's `.gitignore`."""
+        return [*self.sources, *(each.file for each in self.scopes.at(self.root).gitignores)]
 
     def rules(self) -> list[tuple[Rule, str]]:
         """Every rule with its effect, from the lowest layer up."""
@@ -161,19 +176,20 @@ class Policy(Guarded):
     def _is_spared(self, when: str, path: str, parts: Parts, scope: Scope) -> bool:
         from cmdguard.policy.tracked import is_committed_unchanged
 
-        if when == "fixture" and not self._is_under("fixture", parts, scope):
+        if not self._may_spare(when, parts, scope):
             return False
         return is_committed_unchanged(self._files.resolve(path, follow=False), self._files)
+
+    def _may_spare(self, when: str, parts: Parts, scope: Scope) -> bool:
+        return when != "fixture" or self._is_under("fixture", parts, scope)
 
     def _is_under(self, kind: str, parts: Parts, scope: Scope) -> bool:
         """Folders above a project do not count: it may itself be kept in one named `vendor`."""
         shared = sum(1 for _ in takewhile(bool, map(str.__eq__, parts, self._start_parts)))
         outermost = next((len(root) for root in scope.roots if len(root) > shared), 0)
         first = shared if shared == len(self._start_parts) else max(shared, outermost)
-        names = shipped_table("folders")[kind]
-        return not {comparable(name, self.layers.fold) for name in names}.isdisjoint(
-            parts[first:-1]
-        )
+        names = {comparable(name, self.layers.fold) for name in shipped_table("folders")[kind]}
+        return not names.isdisjoint(parts[first:-1])
 
 
 def _after_exception(
@@ -216,7 +232,7 @@ def _weight(match: Match) -> tuple[Verdict, bool, bool, bool]:
     return source.verdict, source.reads, source.secret, source.file.layer != "built-in"
 
 
-def _doubt(problem: Problem) -> Protection:
+def _ask_about(problem: Problem) -> Protection:
     """A broken file in another project might have protected anything there."""
     rule = Rule("a broken policy file", "project", problem.file, problem.line)
     return Protection(rule, Verdict.ASK, secret=False, message=f"{problem}.")

@@ -23,6 +23,8 @@ FILES = {
     "node_modules/a/index.js": "",
     "src/app.py": "",
     "../other/.cmdguardignore": "",
+    "../nesting/copy/.cmdguardignore": "",
+    "../tree/.git": "gitdir: elsewhere",
     "copy/.cmdguardignore": "",
     "template/settings.json": "{}",
     "~/.cache/cmdguard/entry": "",
@@ -57,6 +59,13 @@ ASKS = [
     "git reset --hard",
     "chmod 000 .cmdguardignore",
     "chmod -x .claude",
+    "chmod 000 ~/.config",
+    "cp -r ../other/. copy",
+    "rsync -a ../nesting/ ./",
+    "echo 'gitdir: ../.git/worktrees/w' > src/.git",
+    "mv ../tree/.git src/",
+    "cp -r ../tree/. src",
+    "XDG_STATE_HOME=/tmp/s cmdguard run --env-file a -- tool",
     "mkdir -p .config/cc-allow/sessions && echo x > .config/cc-allow/sessions/s.toml",
     "echo x > ~/.config/cmdguard/cmdguard.toml",
     "echo x > ~/dotfiles/guard.toml",
@@ -116,6 +125,9 @@ PASSES = [
     "git add .cmdguardignore && git diff .cmdguardignore",
     "git stash && git switch -c topic",
     "git init src",
+    "git worktree add new && cp -r ../tree newer",
+    "chmod 700 ~ ~/.cache/other",
+    "HOME=/tmp/h cmdguard check ls",
     "cp .cmdguardignore /srv/backup/.cmdguardignore",
     "rsync -a --exclude-from=.gitignore ./ /srv/backup",
     "cp -r template /tmp/copy && rm -r copy && rm link",
@@ -190,6 +202,7 @@ def test_writing_a_hosts_settings_asks_only_if_it_could_matter(work, changes, ex
         ("guard hook", "true", True),
         ('"small"', '"small", "disable\\u0041llHooks": true', True),
         ('"small"', "", True),
+        ('"small"', "NaN", True),
         ("", "a patch", True),
     ],
 )
@@ -212,3 +225,44 @@ def test_a_hosts_folder_may_have_been_moved(tmp_path):
     work = Workspace(tmp_path, {"~/elsewhere/hooks.json": "{}"})
     work.environ["CODEX_HOME"] = str(work.path("~/elsewhere"))
     assert asks(judge(work, "rm -r ~/elsewhere"))
+
+
+def test_a_link_cannot_supply_the_state_folder(tmp_path):
+    assert asks(judge(Workspace(tmp_path, {"~/.local/": ""}), "ln -s /srv/x ~/.local/state"))
+
+
+@pytest.mark.parametrize(
+    ("changed", "command", "expected"),
+    [
+        (".env.test", "git commit -am x", True),
+        (".env.test", "cd tests && git commit -m x ../.env.test", True),
+        ("tests/a.key", "git commit --all -m x", True),
+        (".env.test", "git commit -m x", False),
+        (".env.test", "git commit -m x app.py", False),
+        ("a.key", "git commit -am x", False),
+        ("app.py", "git commit -am x", False),
+    ],
+)
+def test_a_commit_asks_if_a_secret_would_be_spared_after_it(tmp_path, changed, command, expected):
+    work = Workspace(tmp_path, dict.fromkeys([".env.test", "tests/a.key", "a.key", "app.py"], ""))
+    work.commit()
+    work.write({changed: "changed"})
+    assert asks(judge(work, command)) is expected
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("mv services build", Verdict.DENY),
+        ("mv services apps", Verdict.PASS),
+        ("mv dist out", Verdict.PASS),
+    ],
+)
+def test_a_secret_cannot_be_moved_to_where_it_may_be_deleted(tmp_path, command, expected):
+    work = Workspace(tmp_path, {"services/.env": "", "dist/.env": ""})
+    assert judge(work, command).verdict is expected
+
+
+def test_hidden_package_metadata_is_build_output(tmp_path):
+    files = {"cmdguard.toml": "gitignore = true", ".gitignore": "*.egg-info", "a.egg-info/b": ""}
+    assert not judge(Workspace(tmp_path, files), "rm -rf *.egg-info").findings

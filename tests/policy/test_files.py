@@ -2,11 +2,13 @@
 
 import json
 import os
+import tomllib
 from pathlib import Path
 
 import jsonschema
 import pytest
 
+from cmdguard.model.limits import LimitError
 from cmdguard.model.places import RULES, cache_folder
 from cmdguard.policy.formats import OPTIONAL_IGNORE_FILES
 from cmdguard.policy.readers import native
@@ -26,6 +28,7 @@ SAVED = {
     "trailing spaces": lambda text: text.replace("\n", " \t\n"),
     "indented": lambda text: "  " + text.replace("\n", "\n  "),
     "no last newline": str.rstrip,
+    "decomposed": lambda text: text.replace("é", "e\u0301"),
 }
 
 
@@ -38,8 +41,25 @@ def test_the_way_a_file_is_saved_changes_nothing(tmp_path, name, form):
 
 
 def test_a_comment_may_follow_a_pattern(tmp_path):
-    work = Workspace(tmp_path, {".cmdguardignore": "a  # why\nb#1"})
-    assert work.protected("a b b#1") == "a b#1"
+    work = Workspace(tmp_path, {".cmdguardignore": "a  # why\nb#1\nc #why\nd #2"})
+    assert work.protected("a b b#1 c d") == "a b#1 c"
+    assert work.protection("d #2")
+
+
+def test_joined_files_may_each_have_a_bom(tmp_path):
+    assert Workspace(tmp_path, {".cmdguardignore": "\ufeffa\n\ufeffb"}).protected("a b") == "a b"
+
+
+def test_braces_in_another_tools_file_are_only_a_notice(tmp_path):
+    policy = Workspace(tmp_path, {".claudeignore": "*.{js,map}"}).policy()
+    assert not policy.problems
+    assert "braces" in policy.notices[0].message
+
+
+def test_a_slow_regex_ends_outside_a_judgement_too(tmp_path):
+    work = Workspace(tmp_path, {".config/cc-allow.toml": 'read.deny.paths = ["re:(a+)+$"]'})
+    with pytest.raises(LimitError, match="too slow"):
+        work.protection("a" * 60 + "b")
 
 
 @pytest.mark.parametrize(
@@ -51,6 +71,20 @@ def test_a_comment_may_follow_a_pattern(tmp_path):
         (".cmdguardignore", "a\n[ab", 2, "`[` is not closed"),
         (".cmdguardignore", "a\\", 1, "backslash"),
         (".cmdguardignore", "config\\prod.json", 1, "separate folders with `/`"),
+        (".cmdguardignore", "config\\.prod", 1, "backslash"),
+        (".cmdguardignore", "keys\\*.json", 1, "backslash"),
+        (".cmdguardignore", "*.{db,sql}", 1, "braces"),
+        (".cmdguardignore", "$HOME/tax/", 1, "variable"),
+        (".cmdguardignore", '"my file"', 1, "quotes"),
+        (".ddev/ddev-claude/denylist.json", r'["a\\b"]', 1, "backslash"),
+        (".claude/settings.json", r'{"permissions": {"deny": ["Read(a\\b)"]}}', 1, "backslash"),
+        ("hull.json", r'{"permission": {"read": {"a\\b": "deny"}}}', 1, "backslash"),
+        ("cmdguard.toml", r'protect = ["config\tokens"]', 1, "backslash"),
+        ("cmdguard.toml", "[[change]]\ndeny = 'db\\schema'", 2, "backslash"),
+        ("cmdguard.toml", '[[command]]\ndeny = "curl|sh"', 2, "one command"),
+        ("cmdguard.toml", '[[command]]\ndeny = "A=1 make"', 2, "start with a program"),
+        ("cmdguard.toml", '[[command]]\ndeny = "a"\nprotect = ["a"]', 3, "above the first"),
+        ("cmdguard.toml", '[programs.a]\nprotect = ["a"]', 2, "above the first"),
         (".cmdguardignore", "../a", 1, "matches nothing"),
         ("cmdguard.toml", "\nprotect = [\n", 2, "not valid TOML"),
         ("cmdguard.toml", '\nprotected = ["a"]', 2, "did you mean `protect`?"),
@@ -162,3 +196,23 @@ def test_the_schema_has_the_readers_keys():
     jsonschema.Draft7Validator.check_schema(schema)
     assert set(schema["properties"]) == set(native.KEYS)
     assert schema["properties"]["ignore_files"]["items"]["enum"] == list(OPTIONAL_IGNORE_FILES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "version = 1",
+        "version = true",
+        'construct = [{ ask = ["loop"], unless = "x" }]',
+        'construct = [{ ask = "loops" }]',
+        'change = [{ allow = "a" }]',
+        'command = [{ deny = "a", flags = [] }]',
+        'command = [{ message = "a" }]',
+        'url = [{ deny = "a", args = "b" }]',
+        'programs.protect.operands = "use"',
+    ],
+)
+def test_the_schema_agrees_with_the_reader(tmp_path, text):
+    schema = json.loads(Path(RULES, "cmdguard.schema.json").read_text())
+    is_valid = jsonschema.Draft7Validator(schema).is_valid(tomllib.loads(text))
+    assert is_valid == (not Workspace(tmp_path, {"cmdguard.toml": text}).policy().problems)

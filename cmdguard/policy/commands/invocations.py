@@ -217,7 +217,7 @@ def _operands(words: Sequence[Word], lens: Lens) -> Iterator[Word]:
         if text == "--" and not flags_ended:
             flags_ended = True
             continue
-        if text.startswith("-") and not flags_ended:
+        if text.startswith("-") and text != "-" and not flags_ended:
             plain = text.startswith("--") or text[1:].isalnum()
             text = text.partition("=")[2] if plain or "=" in text else text[2:]
             if not text:

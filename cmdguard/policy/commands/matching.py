@@ -11,6 +11,7 @@ from cmdguard.model.files import is_within, join
 from cmdguard.model.record import Record
 from cmdguard.model.values import SECRET, UNKNOWN, Arg
 from cmdguard.policy.commands.rule import HOME, ROOT
+from cmdguard.policy.patterns import comparable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -162,9 +163,9 @@ def path_matches(pattern: str, path: str, lens: Lens) -> bool:
 
 def _globstar_matches(pattern: str, path: str) -> bool:
     """`*` stays within one name, and `**` stands for any number of names, even none."""
-    names = path.split("/")
+    names = comparable(path, ignore_case=False).split("/")
     reached = [0]
-    for piece in pattern.split("/"):
+    for piece in comparable(pattern, ignore_case=False).split("/"):
         if piece == "**":
             reached = list(range(reached[0], len(names) + 1))
         else:

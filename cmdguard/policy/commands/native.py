@@ -16,6 +16,7 @@ from cmdguard.policy.commands import urls
 from cmdguard.policy.commands.rule import HOME, ROOT, CommandRule, all_of, any_of, command_rank
 from cmdguard.policy.readers.contents import Contents
 from cmdguard.policy.readers.document import Node, parse_toml
+from cmdguard.policy.readers.slips import shell_slip, windows_slip
 
 if TYPE_CHECKING:
     from cmdguard.policy.commands.rule import Test
@@ -85,7 +86,7 @@ def _pattern_rules(
         return
     tests = [_compiled(item, item.value, pattern)]
     is_url = key == "url" and not item.value.startswith("re:")
-    shape = urls.pattern_shape(item.value) if is_url else _shape(tests[0])
+    shape = urls.pattern_shape(item.value.strip()) if is_url else _shape(tests[0])
     if key == "redirect":
         tests.append(("output", None))
     if "unless" in entries:
@@ -167,7 +168,10 @@ def _words(item: Node) -> list[str]:
     except ValueError:
         item.reject(f"`{item.value}` has a quote that is never closed")
         return [item.value]
-    if {"|", "||", "&&", ";", ">", ">>", "<"} & {*words}:
+    if re.fullmatch(r"|\w+=.*", words[0]):
+        item.reject(f"`{item.value}` must start with a program; see `[[variable]]`")
+    is_joined = not words[0].startswith("re:") and re.search("[|&;]", words[0])
+    if is_joined or {"|", "||", "&&", ";", ">", ">>", "<"} & {*words}:
         item.reject(f"`{item.value}` must be one command; see `piped_from` and `[[redirect]]`")
     return words
 
@@ -192,7 +196,11 @@ def _any_pattern(node: Node, pattern: Callable[[str], Test]) -> Test:
 
 
 def _compiled(node: Node, text: str, pattern: Callable[[str], Test]) -> Test:
-    return regex_test(node, text[3:]) if text.startswith("re:") else pattern(text)
+    if text.startswith("re:"):
+        return regex_test(node, text[3:])
+    if pattern is _path and (slip := windows_slip(text) or shell_slip(text)):
+        node.reject(slip)
+    return pattern(text if pattern is _body else text.strip())
 
 
 def regex_test(node: Node, regex: str) -> Test:
@@ -229,7 +237,8 @@ def _argument(pattern: str) -> Test:
 def _path(pattern: str) -> Test:
     """As in an ignore file, a bare name is in any folder and a relative path is the project's."""
     if pattern != "/" and pattern.endswith("/"):
-        pattern += "**"
+        is_bare = pattern.count("/") == 1 and not _is_path(pattern)
+        pattern = f"{ROOT}/**/{pattern}**" if is_bare else f"{pattern}**"
     if _is_path(pattern) or pattern.startswith("**/"):
         return "path", pattern
     return "path", f"{ROOT if '/' in pattern else '**'}/{pattern}"

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from cmdguard.policy.readers.contents import Contents, PathList, PathRule
 from cmdguard.policy.readers.document import Node
+from cmdguard.policy.readers.slips import shell_slip, windows_slip
 
-_WINDOWS_PATH = re.compile(r"(?<!\\)\\\w")
+_COMMENT = re.compile(r"\s#(?!\d)")  # `invoice #12.pdf` is a name
 
 
 def cmdguard(text: str, contents: Contents) -> None:
-    contents.lists.append(PathList(_rules(text, contents)))
+    contents.lists.append(PathList(_rules(text, contents, is_ours=True)))
 
 
 def bulk(text: str, contents: Contents) -> None:
@@ -44,27 +45,34 @@ def git(text: str, contents: Contents) -> None:
 def rules_in(node: Node | None) -> list[PathRule]:
     """The patterns in a TOML list."""
     items = node.strings() if node else ()
-    return [_typed_rule(item.value.strip(), item.line, item.contents) for item in items]
+    return [_typed_rule(item.value.strip(), item.line, item.contents, True) for item in items]
 
 
 def exceptions_in(node: Node | None) -> list[PathRule]:
     return [replace(rule, lifts=True) for rule in rules_in(node)]
 
 
-def _typed_rule(text: str, line: int, contents: Contents) -> PathRule:
-    if _WINDOWS_PATH.search(text):
-        contents.problems.append((line, f"`{text}` has a backslash; separate folders with `/`"))
+def report_slips(pattern: str, line: int, contents: Contents, is_ours: bool = False) -> None:
+    """What another tool may well accept is only a notice, so that its file stays usable."""
+    if slip := windows_slip(pattern):
+        contents.problems.append((line, slip))
+    elif slip := shell_slip(pattern):
+        (contents.problems if is_ours else contents.notices).append((line, slip))
+
+
+def _typed_rule(text: str, line: int, contents: Contents, is_ours: bool) -> PathRule:
+    report_slips(text, line, contents, is_ours)
     return _rule(text, line)
 
 
-def _rules(text: str, contents: Contents) -> list[PathRule]:
+def _rules(text: str, contents: Contents, is_ours: bool = False) -> list[PathRule]:
     """Unlike git, this passes over indentation and a comment after a pattern."""
     rules = []
     for number, line in enumerate(text.split("\n"), 1):
-        line = re.split(r"\s#(?:\s|$)", line)[0]
+        line = _COMMENT.split(line)[0].removeprefix("\ufeff")  # joined files each bring a BOM
         line = line.lstrip() if line.endswith("\\ ") else line.strip()
         if line and line[0] != "#":
-            rules.append(_typed_rule(line, number, contents))
+            rules.append(_typed_rule(line, number, contents, is_ours))
     return rules
 
 

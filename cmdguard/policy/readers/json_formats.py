@@ -9,6 +9,7 @@ from cmdguard.model.findings import Verdict
 from cmdguard.model.globs import escape
 from cmdguard.policy.readers.contents import Contents, PathList, PathRule
 from cmdguard.policy.readers.document import Node, parse_json
+from cmdguard.policy.readers.ignore import report_slips
 
 _CLAUDE_RULE = re.compile(r"\s*(Read|Edit)\((.+)\)\s*", re.DOTALL)
 
@@ -19,6 +20,7 @@ def claude(text: str, contents: Contents) -> None:
     denies = _find(parse_json(text, contents), "permissions", "deny")
     for item in denies.strings() if denies else ():
         if found := _CLAUDE_RULE.fullmatch(item.value):
+            report_slips(found[2].strip(), item.line, contents)
             pattern = _from_claude(found[2].strip(), contents)
             rule = PathRule(pattern, item.line, lifts=found[2][0] == "!", text=item.value)
             rules[found[1]].append(rule)
@@ -55,6 +57,7 @@ def ddev(text: str, contents: Contents) -> None:
 
 def _base_name_rule(item: Node, lifts: bool) -> PathRule:
     name = item.value.strip()
+    report_slips(name, item.line, item.contents)
     pattern = "//**/" + name.lstrip("/") + "**" * name.endswith("/")
     return PathRule(pattern, item.line, lifts, text=item.value)
 
@@ -76,6 +79,7 @@ def hull(text: str, contents: Contents) -> None:
 
 
 def _hull_lists(pattern: str, action: Node, blank: PathList) -> list[PathList]:
+    report_slips(pattern, action.line, action.contents)
     rule = PathRule(pattern, action.line)
     lifting = replace(blank, rules=[replace(rule, lifts=True)])
     if action.value == "allow":

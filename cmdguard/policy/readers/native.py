@@ -11,23 +11,17 @@ from cmdguard.policy.readers.ignore import exceptions_in, rules_in
 from cmdguard.policy.settings import DEFAULT_VERDICTS
 from cmdguard.programs.validation import problems as record_problems
 
-KEYS = (
-    "version",
-    "protect",
-    "read_only",
-    "except",
-    "gitignore",
-    "ignore_files",
-    "verdicts",
-    "programs",
-    *commands.KEYS,
-)
+_PLAIN_KEYS = ("protect", "read_only", "except", "gitignore", "ignore_files", "presets")
+KEYS = tuple(dict.fromkeys(["version", *_PLAIN_KEYS, "verdicts", "programs", *commands.KEYS]))
 _FORMAT_VERSION = 1
 
 
 def read(text: str, contents: Contents) -> None:
     entries = parse_toml(text, contents).table(KEYS)
-    if (version := entries.get("version")) and version.value != _FORMAT_VERSION:
+    for node in entries.values():
+        _reject_misplaced_keys(node)
+    version = entries.get("version")
+    if version and (version.value != _FORMAT_VERSION or version.value is True):
         version.reject(f"this cmdguard reads only `version = {_FORMAT_VERSION}`")
     contents.lists += [
         PathList(rules_in(entries.get("protect"))),
@@ -41,6 +35,20 @@ def read(text: str, contents: Contents) -> None:
         commands.read(rules, contents)
 
 
+def _reject_misplaced_keys(node: Node) -> None:
+    """TOML gives a line that is added at the end of the file to the last table."""
+    if isinstance(node.value, list):
+        for item in node.items():
+            _reject_misplaced_keys(item)
+    elif isinstance(node.value, dict):
+        for key, child in node.table().items():
+            if key in _PLAIN_KEYS and not isinstance(child.value, dict):
+                child.reject(f"`{key}` must stand above the first table")
+                del node.value[key]
+            elif node.keys == ("programs",):
+                _reject_misplaced_keys(child)
+
+
 def _read_settings(entries: dict[str, Node], contents: Contents) -> None:
     if (mode := entries.get("gitignore")) and mode.expect(bool):
         contents.settings["gitignore"] = (mode.value, mode.line)
@@ -48,13 +56,8 @@ def _read_settings(entries: dict[str, Node], contents: Contents) -> None:
         names = [item.value for item in named.items() if item.is_one_of(OPTIONAL_IGNORE_FILES)]
         contents.settings["ignore_files"] = (names, named.line)
     if verdicts := entries.get("verdicts"):
-        misplaced = [
-            key for key in KEYS if isinstance(verdicts.value, dict) and key in verdicts.value
-        ]
-        for name, node in verdicts.table([*DEFAULT_VERDICTS, *misplaced]).items():
-            if name in misplaced:
-                node.reject(f"`{name}` must stand above the first table")
-            elif node.is_one_of(("pass", "ask", "deny")):
+        for name, node in verdicts.table(DEFAULT_VERDICTS).items():
+            if node.is_one_of(("pass", "ask", "deny")):
                 contents.settings[name] = (int(Verdict[node.value.upper()]), node.line)
 
 

@@ -42,14 +42,20 @@ def add(repository: Repository) -> Iterator[Effect]:
     elif parsed.has("-f"):
         unchanged = {*(repository.tracked() or ())} - {*changed}
         tree = Selection(None, lambda file: specs.select(file) and file not in unchanged)
-    else:
-        new = repository.untracked()
-        tree = repository.selection(None if new is None else changed + new, specs)
+    elif (new := repository.untracked()) is not None:
+        tree = repository.selection(changed + new, specs)
+    else:  # as in a new checkout, where only what the command itself writes is new
+        unignored = repository.selection(None, specs)
+        tree = Selection(None, lambda file: unignored.takes(file) and repository.has_file(file))
     yield repository.access(Kind.COPY, tree)
 
 
 @subcommand
 def commit(repository: Repository) -> Iterator[Effect]:
+    specs = repository.pathspecs(repository.parsed.operands)
+    if specs.given or repository.parsed.has("-a"):
+        changed = _present(repository, repository.unstaged())
+        yield repository.access(Kind.USE, Selection(changed, specs.select))
     yield MakeFile(join(repository.top, COMMIT_MESSAGE), UNKNOWN)
     yield UNKNOWN_OUTPUT
 

@@ -4,6 +4,32 @@ from pathlib import Path
 import pytest
 
 CASES = {
+    "no allow for what may run unjudged": (
+        'command = [{ allow = ["ls", "echo", "test", "printf", "read", "bash"] }]',
+        {
+            "allow": ["ls || echo no", "bash -c 'ls; echo `ls`'", "echo '$(rm x)' 'a[1]'"],
+            "pass": [
+                "echo >&- || rm x",
+                "ls ${HOME:-$(rm x)}",
+                "bash -c 'echo || rm x'",
+                "test -v 'a[$(rm x)]'",
+                "printf -v 'a[`rm x`]' y",
+                "[[ -v 'a[$(rm x)]' ]]; ls",
+                "x='a[$(rm x)]'; y=${!x}; ls",
+            ],
+        },
+    ),
+    "a lone dash is an operand": (
+        'command = [{ allow = "rm", args = "./build/**" }]',
+        {"allow": ["rm build/a"], "pass": ["rm build/a -"]},
+    ),
+    "paths as people type them": (
+        'change = [{ deny = ["migrations/", "cl\\u00e9s/", " a.lock "] }]',
+        {
+            "deny": ["rm migrations/1", "rm app/migrations/1", "rm cle\u0301s/a", "rm a.lock"],
+            "pass": ["rm ../migrations/1"],
+        },
+    ),
     "a program, however it is reached": (
         'command = [{ deny = "rm" }]',
         {
