@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from functools import cache
 
 from cmdguard.model.access import Kind
@@ -12,6 +11,7 @@ from cmdguard.model.values import UNKNOWN, UNKNOWN_OUTPUT
 from cmdguard.programs.effects import MakeFile, MakeFolder
 from cmdguard.programs.git.repository import COMMIT_MESSAGE, Selection
 from cmdguard.programs.git.settings import subcommand
+from cmdguard.programs.handlers.patch import patched_files
 from cmdguard.programs.roles import text_of
 from cmdguard.programs.search.ignore import Patterns
 
@@ -192,7 +192,6 @@ def add_worktree(repository: Repository) -> Iterator[Effect]:
 def apply(repository: Repository) -> Iterator[Effect]:
     call, parsed = repository.call, repository.parsed
     for patch in () if parsed.has("inspects") else parsed.operands or [call.argv[0].derive("-")]:
-        headers = r"^(?:--- a/|\+\+\+ b/|rename from )([^\t\r\n]+)"
-        for path in dict.fromkeys(re.findall(headers, text_of(call, patch).text, re.MULTILINE)):
+        for path in patched_files(text_of(call, patch).text, parsed.value("-p") or "1"):
             yield call.access(Kind.WRITE, repository.typed(path, patch))
     yield UNKNOWN_OUTPUT
