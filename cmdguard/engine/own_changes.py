@@ -69,7 +69,7 @@ def _changed(access: Access, own: OwnFiles, case: Case) -> Iterator[tuple[str, s
 def _written(access: Access, own: OwnFiles, case: Case) -> Iterator[tuple[str, str]]:
     """Likewise for the destination of a copy or move."""
     files = case.trace.files
-    if not access.destination:
+    if not access.destination or _never_overwrites(access, case):
         return
     source = files.resolve(access.path, access.cwd)
     for folder in dict.fromkeys(_spellings(access.destination, access.cwd, files)):
@@ -79,6 +79,14 @@ def _written(access: Access, own: OwnFiles, case: Case) -> Iterator[tuple[str, s
         for path in (*own.under(folder), *_merged(source, folder, case)):
             if _reaches(access, source, join(source, os.path.relpath(path, folder)), files):
                 yield path, "would write"
+
+
+def _never_overwrites(copy: Access, case: Case) -> bool:
+    """As in `cp -n` of one file, whose creation is an access of its own."""
+    return not case.trace.files.is_folder(copy.path, copy.cwd) and any(
+        each.kind is Kind.CREATE and (each.path, each.cwd) == (copy.destination, copy.cwd)
+        for each in case.trace.accesses
+    )
 
 
 def _merged(source: str, folder: str, case: Case) -> Iterator[str]:

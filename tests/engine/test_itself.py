@@ -42,6 +42,8 @@ ASKS = [
     "cd src && rm ../.cmdguard*",
     "mv .cmdguardignore old",
     "cp src/app.py cmdguard.toml",
+    "cp -n src/app.py src/.cmdguardignore",
+    "touch .cmdguardignore; cp src/app.py .cmdguardignore",
     "touch src/.cmdguardignore",
     "touch ../cmdguard.toml",
     "echo x > ../.config/cc-allow.toml",
@@ -117,6 +119,7 @@ ASKS = [
 PASSES = [
     "cat .cmdguardignore .claude/settings.json",
     "cp .cmdguardignore /tmp/copy",
+    "cp -n src/app.py .cmdguardignore",
     "touch .cmdguardignore",
     "mkdir -p .claude/agents .config",
     "echo x > .claude/commands/a.md && rm -r .claude/commands",
