@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     Globs = list[tuple[str, str, str]]  # a literal to look for first, the glob, and its part
 
 POLICY, HOOKS, STATE, CACHE, INSTALL = "policy", "hook settings", "state", "cache", "install"
+_WORKTREE_RECORD = ".git/worktrees/*/gitdir"  # says from which folder patterns start afresh
 
 
 class OwnFiles:
@@ -123,7 +124,7 @@ def _globs(fold: bool) -> tuple[Globs, Globs]:
         return [(max(f"/{glob}/".split("*"), key=len), glob, part) for glob in globs]
 
     table = shipped_table("guard")
-    policy = [*formats.PROJECT_FILES, f"{formats.CC_ALLOW_SESSIONS}/*.toml"]
+    policy = [*formats.PROJECT_FILES, f"{formats.CC_ALLOW_SESSIONS}/*.toml", _WORKTREE_RECORD]
     anywhere = keyed(table["hook_settings"], HOOKS) + keyed(policy, POLICY)
     return anywhere + keyed(table["install"], INSTALL), keyed(table["environment"], INSTALL)
 

@@ -163,6 +163,7 @@ def _listed(node: Node) -> str:
 def _words(item: Node) -> list[str]:
     lexer = shlex.shlex(item.value, posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    lexer.whitespace += "\N{NO-BREAK SPACE}"  # comes with text that is pasted from a web page
     try:
         words = list(lexer)
     except ValueError:

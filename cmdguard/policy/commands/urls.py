@@ -67,4 +67,7 @@ def _host(typed: str) -> str:
 
 
 def _wild(text: str, star: str) -> str:
-    return star.join(map(re.escape, text.split("*")))
+    """Each piece but the last takes its first match, so no star backtracks into another."""
+    first, *middle = map(re.escape, text.split("*"))
+    last = star + middle.pop() if middle else ""
+    return first + "".join(f"(?>{star}?{piece})" for piece in middle) + last

@@ -51,3 +51,9 @@ def test_a_slow_regex_ends_in_an_ask(ruled):
     )
     assert done.returncode == 1
     assert b"seconds" in done.stdout
+
+
+def test_many_stars_in_a_url_do_not_run_out_of_time(ruled):
+    ruled.native(f'url = [{{ deny = "host/{"*a" * 20}b" }}]')
+    url = "https://host/" + "a" * 100
+    ruled.expect({"pass": [url], "deny": [url + "b"]}, "fetch")

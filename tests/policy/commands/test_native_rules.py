@@ -19,6 +19,7 @@ CASES = {
             ],
         },
     ),
+    "a pasted no-break space": ('command = [{ deny = "rm\u00a0-rf" }]', {"deny": ["rm -rf x"]}),
     "a lone dash is an operand": (
         'command = [{ allow = "rm", args = "./build/**" }]',
         {"allow": ["rm build/a"], "pass": ["rm build/a -"]},
