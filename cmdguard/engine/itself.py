@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from cmdguard.engine.own_commands import alters_install, is_misled, override_in, override_named
+from cmdguard.engine.own_commands import (
+    OVERRIDES,
+    alters_install,
+    is_misled,
+    override_in,
+    override_named,
+)
 from cmdguard.model.access import CHANGING, Kind
 from cmdguard.model.files import join
 from cmdguard.model.findings import Finding, Verdict
@@ -53,6 +59,8 @@ def _about_call(call: Invocation, case: Case) -> str:
     verb = override_in(call, case.trace.files)
     if not verb and call.name.startswith("python"):
         texts = [*call.argv, *(document.body for document in case.trace.documents)]
+        if any(word in OVERRIDES for word in call.argv[2:]):  # a renamed copy of our own script
+            texts.insert(0, call.argv[1].derive(case.trace.files.read(call.argv[1], call.cwd)))
         if any("import cmdguard" in text or "from cmdguard" in text for text in texts):
             verb = override_named(" ".join(texts))
     if verb:

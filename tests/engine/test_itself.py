@@ -113,6 +113,7 @@ ASKS = [
     'cmdguard "$(tool)"',
     "frobnicate cmdguard trust",
     "ln -s /opt/bin/cmdguard g && ./g trust",
+    "echo 'from cmdguard.__main__ import main; main()' > g && python3 g trust",
     "echo 'cmdguard trust' > s.sh && sh s.sh",
     "python3 -c \"import subprocess; subprocess.run(['cmdguard', 'trust'])\"",
     'python3 -c "from cmdguard.cli.trust import command; command()"',
