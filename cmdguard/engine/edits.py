@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from bisect import bisect_left
 
 from cmdguard.model.access import Edit
 from cmdguard.model.source import Span
@@ -25,9 +26,9 @@ def edited(text: str, edits: Iterable[Edit]) -> str | None:
                 inner.setdefault((source.origin.outermost().start, source.text), []).append(edit)
         pending = [edit for edit in pending if _depth(edit.span.source) < deepest]
         for group in inner.values():
-            if not (outer := _as_outer_edit(group)):
+            if not all(outer := _as_outer_edits(group)):
                 return None
-            pending.append(outer)
+            pending += filter(None, outer)
     if any(edit.span.source.text != text for edit in pending):
         return None
     return _applied(text, pending)
@@ -37,15 +38,27 @@ def _depth(source: Source) -> int:
     return 1 + _depth(source.origin.source) if source.origin else 0
 
 
-def _as_outer_edit(edits: list[Edit]) -> Edit | None:
+def _as_outer_edits(edits: list[Edit]) -> list[Edit | None]:
     source = edits[0].span.source
     if source.file or not source.origin:
+        return [None]
+    if _words(source.origin.text) == [source.text]:
+        return [Edit(source.origin, shlex.quote(_applied(source.text, edits)))]
+    return [_where_written(edit, source.origin) for edit in edits]
+
+
+def _where_written(edit: Edit, origin: Span) -> Edit | None:
+    """In a heredoc, a variable or a word with expansions, the text before it marks its place."""
+    inner, outer = edit.span.source.text[: edit.span.end], origin.source.text
+    lead = inner[bisect_left(range(len(inner)), True, key=lambda at: inner[at:] in outer) :]
+    if lead != inner and len(lead.split()) < 2:
         return None
-    text, origin = _applied(source.text, edits), source.origin
-    if _words(origin.text) == [source.text]:
-        return Edit(origin, shlex.quote(text))
-    start = origin.source.text.find(source.text, origin.start)  # as in a heredoc or backquotes
-    return Edit(Span(origin.source, start, start + len(source.text)), text) if start >= 0 else None
+    at = outer.find(lead, origin.start)
+    start = at if at >= 0 else outer.rfind(lead)
+    before, end = outer[:start].rpartition("\n")[2], start + len(lead)
+    is_single_quoted = not _words(before) and _words(before + "'")
+    text = edit.text.replace("'", "'\\''") if is_single_quoted else edit.text
+    return Edit(Span(origin.source, end - len(edit.span.text), end), text)
 
 
 def _words(text: str) -> list[str]:
