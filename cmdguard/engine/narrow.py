@@ -6,6 +6,7 @@ import os
 
 from cmdguard.engine.edits import edited
 from cmdguard.engine.exclusions import by_pattern, for_files
+from cmdguard.engine.reach import reaches
 from cmdguard.model import globs
 from cmdguard.model.files import FILE, join
 from cmdguard.model.findings import Rewrite, Tool, Verdict
@@ -42,11 +43,11 @@ def rewrite(
         return None
     pairs = list(_paired(case.trace.accesses, judgement.accesses))
     dropped: list[str] = []
-    for narrower in {search.access.narrower: None for search in searches if search.walked}:
-        own = [(old, new) for old, new in pairs if old.narrower is narrower]
+    exclusions = [each for search in searches for each in search.exclusions]
+    for place in {_place(search.access, exclusions) for search in searches if search.walked}:
+        own = [(old, new) for old, new in pairs if _place(old, exclusions) == place]
         if not any(new and _reaches_anything(case, new) for _, new in own):
             return None
-        exclusions = [each for search in searches for each in search.exclusions]
         dropped += [path for old, new in own for path in _dropped(case, old, new, exclusions)]
     protected = [_shown(case, search, each) for search in searches for each in search.exclusions]
     ordinary = [os.path.relpath(path, case.request.cwd) for path in dropped]
@@ -63,7 +64,7 @@ def excludes_all(case: Case, access: Access) -> bool:
     written = " " + request.glob if request.tool is Tool.GREP else access.span.source.text
     samples = [each.path.replace("*", "x") + "/x" * each.folder for each in patterns]
     is_spelled = bool(edits) and "".join([edit.text for edit in edits[-len(patterns) :]]) in written
-    return is_spelled and not any(_reaches(tree, sample) for sample in samples)
+    return is_spelled and not any(reaches(tree, sample) for sample in samples)
 
 
 def _searches(case: Case, findings: Sequence[Finding]) -> Iterator[_Search]:
@@ -93,6 +94,12 @@ def _with_exclusions(request: Request, searches: list[_Search]) -> Request | Non
         return request.replace(glob=glob.strip()) if glob else None
     command = edited(request.subject, edits)
     return request.replace(subject=command) if command else None
+
+
+def _place(access: Access, exclusions: list[Exclusion]) -> tuple[int, int] | None:
+    """Where a search is written. The rounds of a loop share it, and so share their exclusions."""
+    edits = access.narrower.exclude(exclusions[:1]) if access.narrower else []
+    return (edits[0].span.outermost().start, edits[0].span.start) if edits else None
 
 
 def _paired(
@@ -141,7 +148,7 @@ def _dropped(
         return is_barren and names.isdisjoint(folder.split("/"))
 
     for file in _files(case, old, old.tree, alike, skips):
-        kept = new and new.tree and _reaches(new.tree, file)
+        kept = new and new.tree and reaches(new.tree, file)
         if not kept and old.tree.takes(file) and not case.policy.forbids(join(top, file)):
             yield join(top, file)
 
@@ -169,11 +176,6 @@ def _files(
 
     for prefix, _, listing in case.files.walk(top, enters, follow=tree.follows_links):
         yield from (prefix + name for name in choose(prefix, listing) if listing[name] == FILE)
-
-
-def _reaches(tree: Tree, file: str) -> bool:
-    folders = [file[:at] for at, char in enumerate(file) if char == "/"]
-    return all(map(tree.enters, folders)) and tree.takes(file)
 
 
 def _shown(case: Case, search: _Search, exclusion: Exclusion) -> str:

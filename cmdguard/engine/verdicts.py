@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from cmdguard.engine.reach import names_of, protected_under
+from cmdguard.engine.reach import names_of, protected_under, reaches
 from cmdguard.model.access import CHANGING, READING, Kind
 from cmdguard.model.files import FOLDER, LINK, is_within, join
 from cmdguard.model.findings import Finding, Verdict
@@ -28,7 +28,8 @@ _FILES_EXCLUDED = 500  # beyond this, a search is narrowed by pattern
 def findings(case: Case) -> Iterator[Finding]:
     seen = set()
     # Named files come first, so that a long walk cannot use up the time before they are judged.
-    for access in sorted(_with_moved_sources(case), key=lambda each: each.tree is not None):
+    accesses = [*_with_moved_sources(case), *_in_new_checkouts(case)]
+    for access in sorted(accesses, key=lambda each: each.tree is not None):
         key = (access.kind, access.path, access.cwd, access.tree, access.destination)
         if access.kind in _HARMLESS or not access.path or (key, access.in_script) in seen:
             continue
@@ -51,6 +52,22 @@ def _with_moved_sources(case: Case) -> Iterator[Access]:
         if access.destination and access.tree and files.is_folder(access.path, access.cwd):
             new = files.resolve(access.destination, access.cwd)
             moves[new] = files.resolve(access.path, access.cwd)
+
+
+def _in_new_checkouts(case: Case) -> Iterator[Access]:
+    """A walk over a clone that the command makes reaches the secrets that git tracks here."""
+    originals: dict[str, str] = {}
+    for access in case.trace.accesses:
+        if access.kind is Kind.LIST and access.destination:
+            originals[access.destination] = access.path
+        elif originals and access.kind in READING and access.tree and not access.elsewhere:
+            root = join(case.trace.files.resolve(access.path, access.cwd), "")
+            members = access.tree.members()
+            for new, old in originals.items():
+                file = new.removeprefix(root)
+                is_below = file != new and (members is None or file in members)
+                if is_below and reaches(access.tree, file):
+                    yield access.replace(path=old, tree=None, narrower=None)
 
 
 def _about(access: Access, case: Case) -> Iterator[Finding]:

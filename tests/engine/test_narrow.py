@@ -113,6 +113,11 @@ def test_ordinary_files_that_are_dropped_are_named(place):
     assert place.judge("rg example config docs").rewrite.dropped == []
 
 
+def test_a_file_that_another_round_of_a_loop_drops_is_named(place):
+    rewrite = place.judge("for d in config docs; do grep -r example $d; done").rewrite
+    assert rewrite.dropped == ["docs/credentials.json"]
+
+
 @pytest.mark.parametrize(
     ("path", "glob", "rewritten"),
     [

@@ -10,7 +10,7 @@ import os
 from functools import cached_property
 
 from cmdguard.model import globs
-from cmdguard.model.access import Tree
+from cmdguard.model.access import Kind, Tree
 from cmdguard.model.files import FILE, FOLDER, LINK, join
 from cmdguard.model.memory import Memory
 from cmdguard.model.values import is_known
@@ -23,7 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
-    from cmdguard.model.access import Access, Kind, Narrower
+    from cmdguard.model.access import Access, Narrower
     from cmdguard.model.values import Arg
     from cmdguard.programs.effects import Call
     from cmdguard.programs.options import Parsed
@@ -113,13 +113,14 @@ class Repository:
     def tracked(self, *, nested: bool = False) -> list[str] | None:
         return self.ask("ls-files", "-z", *["--recurse-submodules"] * nested)
 
-    def checked_out(self, folder: str) -> Iterator[MakeLink]:
+    def checked_out(self, folder: str) -> Iterator[Access | MakeLink]:
         """A new checkout is not there to be judged, so its secrets stand for the ones here."""
         files = self.call.files
         for file in files.notable(self.tracked() or (), self.top):
             old, new = join(self.top, file), files.resolve(join(folder, file), self.cwd)
-            if files.guarded.forbids(old) and not files.guarded.forbids(new):
-                yield MakeLink(new, old)
+            if files.guarded.forbids(old):
+                yield self.call.access(Kind.LIST, self.call.argv[0].derive(old), destination=new)
+                yield from [] if files.guarded.forbids(new) else [MakeLink(new, old)]
 
     def tracked_and_new(self) -> list[str] | None:
         return self.ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -218,6 +219,9 @@ class Repository:
     def names_only_files(self, specs: Pathspecs) -> bool:
         """Then there is nothing to ask."""
         return {self._entry(each.path) for each in specs.included} == {FILE}
+
+    def has_file(self, path: str) -> bool:
+        return self._entry(path) == FILE
 
     def _entry(self, path: str) -> str | None:
         return self.call.files.entry(self.call.files.resolve(path, self.top, follow=False))
