@@ -63,6 +63,16 @@ def ls_files(repository: Repository) -> Iterator[Effect]:
 
 
 @subcommand
+def check_ignore(repository: Repository) -> Iterator[Effect]:
+    """Any of the paths may be ignored, if only by the user's own ignore file."""
+    parsed = repository.parsed
+    end = "\0" if parsed.has("-z") else "\n"
+    paths = repository.call.stdin.text.split(end) if parsed.has("--stdin") else parsed.operands
+    rule = f"{UNKNOWN}:{UNKNOWN}:{UNKNOWN}\t" if parsed.has("-v") else ""
+    yield Stream.of_lines([rule + path for path in paths if path], exact=False, end=end)
+
+
+@subcommand
 def ls_tree(repository: Repository) -> Iterator[Effect]:
     parsed = repository.parsed
     if not repository.call.captured:
@@ -89,7 +99,7 @@ def _names(repository: Repository, tree: Selection, facts: Mapping[str, str]) ->
     paths = survey.sample(survey.reached(repository.top, tree))
     files = [path.removeprefix(join(repository.top, "")) for path in paths]
     lines = [facts.get(file, "") + _from(start, file) for file in files]
-    exact = survey.exact and tree.members() is not None and not parsed.has("-x", "decorates")
+    exact = survey.exact and tree.members() is not None and not parsed.has("-x", "-X", "decorates")
     return Stream.of_lines(lines, exact, "\0" if parsed.has("-z") else "\n")
 
 

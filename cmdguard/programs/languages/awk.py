@@ -1,19 +1,16 @@
-"""awk: its operands, the files and commands in its program, and the fields that it prints."""
+"""awk: its operands, and the files and commands in its program."""
 
 from __future__ import annotations
 
-import re
-
 from cmdguard.model.access import Kind
-from cmdguard.model.regex import compile_posix
-from cmdguard.model.values import SECRET, UNKNOWN_OUTPUT, Stream, blurred, is_known
+from cmdguard.model.values import SECRET, UNKNOWN_OUTPUT, Stream
+from cmdguard.programs.languages.awk_output import field, printed
 from cmdguard.programs.languages.launch import Launch, analysed, joined
-from cmdguard.programs.printing import kept
 from cmdguard.programs.roles import STANDARD_INPUT, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator
 
     from cmdguard.programs.effects import Call, Effect
     from cmdguard.programs.options import Parsed
@@ -21,10 +18,6 @@ if TYPE_CHECKING:
 # A program without any of these touches nothing but its operands.
 _REACHING = ("getline", "system", ">", "|", "ARGV", "ENVIRON", "@", SECRET)
 _FIELDS = ("0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "NF")
-_ONE_FIELD = (
-    r"\s*(?:(!?)/((?:[^/\\]|\\.)+)/|(NR\s*[<>=!]=?\s*\d+))?\s*"
-    r"(?:\{\s*print(?:\s*\$(\d|NF))?[\s;]*\}\s*)?"
-)
 
 
 def awk(call: Call, parsed: Parsed) -> Iterator[Effect]:
@@ -51,7 +44,7 @@ def awk(call: Call, parsed: Parsed) -> Iterator[Effect]:
         variables += _field_values(call, program, given, separator)
         launch = Launch("awk", operands, variables=variables, reads_arguments=True)
         yield from analysed(call, program, launch)
-    yield _output(program, given, separator, settings) if matters else UNKNOWN_OUTPUT
+    yield printed(program, given, separator, settings) if matters else UNKNOWN_OUTPUT
 
 
 def _is_assignment(word: str) -> bool:
@@ -67,33 +60,4 @@ def _field_values(
         return []
     lines = call.files.sample(given.lines(), call.cwd)[::-1]
     used = [name for name in _FIELDS if f"${name}" in program or name == "0"]
-    return [(f"${name}", [_field(line, name, separator) for line in lines]) for name in used]
-
-
-def _field(line: str, name: str, separator: str) -> str:
-    if name == "0":
-        return line
-    if SECRET in line or len(separator) > 1:
-        return blurred(line)
-    fields = line.split() if separator == " " else line.split(separator)
-    field = "".join(fields[-1:] if name == "NF" else fields[int(name) - 1 : int(name)])
-    return field if field or is_known(line) else blurred(line)
-
-
-def _output(program: str, given: Stream, separator: str, settings: Sequence[str]) -> Stream:
-    simple = re.fullmatch(_ONE_FIELD, program) if len(program) < 200 and not settings else None
-    if not simple:
-        return kept(given)
-    negated, pattern, by_number, field = simple.groups()
-    lines = given.lines()
-    regex = compile_posix(pattern.replace("\\/", "/"), extended=True) if pattern else None
-    if regex:
-        selected = [bool(regex.search(line)) != bool(negated) for line in lines]
-        lines = [
-            line if is_selected else blurred(line)
-            for line, is_selected in zip(lines, selected, strict=True)
-            if is_selected or not is_known(line)
-        ]
-    exact = given.exact and is_known(given.text) and not by_number and (regex or not pattern)
-    separator = separator.replace("\\t", "\t")
-    return Stream.of_lines([_field(line, field or "0", separator) for line in lines], bool(exact))
+    return [(f"${name}", [field(line, name, separator) for line in lines]) for name in used]
