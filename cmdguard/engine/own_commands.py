@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cmdguard.model.files import Files
     from cmdguard.model.trace import Invocation
 
-_OVERRIDES = ("exempt", "trust", "uninstall")
+OVERRIDES = ("exempt", "trust", "uninstall")
 _HARMLESS = ("--help", "-h", "--list", "--clear", "--revoke")
 _SPELLINGS = ("cmdguard", "cmdguard.__main__", "cmdguard.cli.main")
 _FOLDER_VARIABLES = frozenset({"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"})
@@ -46,7 +46,7 @@ def override_named(text: str) -> str:
     if "cmdguard" not in text:
         return ""
     words = re.findall(r"\w+", text[text.index("cmdguard") :])
-    return next((word for word in words if word in _OVERRIDES), "")
+    return next((word for word in words if word in OVERRIDES), "")
 
 
 def alters_install(call: Invocation) -> bool:
@@ -86,7 +86,7 @@ def _override(words: Sequence[str]) -> str:
     if not is_known(verb):
         return verb
     option = rest[2:3] if rest[:1] == ["--session"] else rest[:1]
-    return verb if verb in _OVERRIDES and not any(each in _HARMLESS for each in option) else ""
+    return verb if verb in OVERRIDES and not any(each in _HARMLESS for each in option) else ""
 
 
 def _package(requirement: str) -> str:
