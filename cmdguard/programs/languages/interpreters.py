@@ -46,6 +46,8 @@ def node(call: Call, parsed: Parsed) -> Iterator[Effect]:
     for module in parsed.values("-r"):
         if module == "dotenv/config" and call.files.exists(".env", call.cwd):
             yield Load(module.derive(".env"))
+        elif call.files.exists(module, call.cwd):
+            yield call.access(Kind.RUN, module)
     if code is None and parsed.has("-p") and operands:
         code, *operands = operands
     if code is None:

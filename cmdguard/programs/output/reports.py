@@ -38,7 +38,7 @@ def checksums(_call: Call, parsed: Parsed, given: Stream) -> Stream:
 def file(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
     if parsed.has("-b"):
         return UNKNOWN_OUTPUT
-    return Stream.of_lines([f"{path}: {UNKNOWN}" for path in parsed.playing("use")])
+    return Stream.of_lines([f"{path}: {UNKNOWN}" for path in parsed.playing("read")])
 
 
 def stat(_call: Call, parsed: Parsed, _given: Stream) -> Stream:
