@@ -35,7 +35,9 @@ def parse_or_report(source: Source, state: State, scope: Scope) -> Block:
 
 
 def run_text(text: str, origin: Span, state: State, scope: Scope, file: str = "") -> Outcome:
-    inner = scope.deeper(in_script=True) if file else scope.deeper()
+    inner = scope.deeper()
+    if file and not scope.in_script:  # in `x=$(sh show.sh)` it is not the script that loads
+        inner = inner.replace(in_script=True, loading=False)
     return inner.run(parse_or_report(Source(text, origin, file), state, inner), state)
 
 

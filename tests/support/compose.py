@@ -207,7 +207,9 @@ def _line(block, rng):
 
 
 def _within(context, command):
-    if " # " in command or ("<<< %" in context and "/tmp/s.sh" in command):
+    # A script file may load a secret into its variables, though bash then opens the file.
+    loads = any(form in command for form in ("out=$(", "read -r line <", "mapfile lines <"))
+    if " # " in command or (loads and "/tmp/s.sh" in context):
         return command
     if "@" in context:
         return context.replace("@", f"{{ {command}; }}" if context != "@" else command)

@@ -21,7 +21,12 @@ FILES = {
     "dir/sub/y.log": "y\n",
     "out/": "",
 }
-OPTIONAL = ("prints", "makes", "succeeds", "fails")  # compared only by an example that mentions them
+OPTIONAL = (
+    "prints",
+    "makes",
+    "succeeds",
+    "fails",
+)  # compared only by an example that mentions them
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from cmdguard.programs.git.narrowing import PathspecNarrower, StashNarrower
 from cmdguard.programs.git.objects import blob_reads, path_in
 from cmdguard.programs.git.repository import NAMES, Asked
 from cmdguard.programs.git.settings import subcommand
+from cmdguard.programs.transfers import link_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,7 +91,8 @@ def diff(repository: Repository) -> Iterator[Effect]:
     shown = _shows_patch(parsed, by_default=not plumbing)
     if parsed.has("--no-index") or _compares_plain_files(repository):
         kind = Kind.READ if shown else Kind.PROBE
-        yield from (call.access(kind, path, tree=WHOLE_TREE) for path in parsed.operands)
+        for path in parsed.operands:  # of a link, git compares only where it points
+            yield call.access(Kind.LIST if link_at(call, path) else kind, path, tree=WHOLE_TREE)
         yield UNKNOWN_OUTPUT
         return
     reads, revisions, specs = _objects(repository)

@@ -9,6 +9,7 @@ from cmdguard.programs.excludes import reach
 from cmdguard.programs.options import Parsed
 from cmdguard.programs.program import BLANK
 from cmdguard.programs.roles import names_in
+from cmdguard.programs.transfers import link_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def pack(call: Call, parsed: Parsed) -> Iterator[Effect]:
     for inner, member, so_far in _members(call, parsed):
         if tree := reach(call, _with_ignored(inner, member, so_far), walk, member):
             recursing = None if parsed.has("--no-recursion") else tree
-            yield inner.access(Kind.COPY, member, tree=recursing)
+            stores_link = not walk.follows_links and link_at(inner, member)
+            yield inner.access(Kind.LIST if stores_link else Kind.COPY, member, tree=recursing)
             if parsed.has("--remove-files"):
                 yield inner.access(Kind.DELETE, member, tree=recursing)
 
