@@ -6,7 +6,6 @@ import os
 
 from cmdguard.engine.edits import edited
 from cmdguard.engine.exclusions import by_pattern, for_files
-from cmdguard.engine.reach import reaches
 from cmdguard.model import globs
 from cmdguard.model.files import FILE, join
 from cmdguard.model.findings import Rewrite, Tool, Verdict
@@ -64,7 +63,7 @@ def excludes_all(case: Case, access: Access) -> bool:
     written = " " + request.glob if request.tool is Tool.GREP else access.span.source.text
     samples = [each.path.replace("*", "x") + "/x" * each.folder for each in patterns]
     is_spelled = bool(edits) and "".join([edit.text for edit in edits[-len(patterns) :]]) in written
-    return is_spelled and not any(reaches(tree, sample) for sample in samples)
+    return is_spelled and not any(tree.reaches(sample) for sample in samples)
 
 
 def _searches(case: Case, findings: Sequence[Finding]) -> Iterator[_Search]:
@@ -148,7 +147,7 @@ def _dropped(
         return is_barren and names.isdisjoint(folder.split("/"))
 
     for file in _files(case, old, old.tree, alike, skips):
-        kept = new and new.tree and reaches(new.tree, file)
+        kept = new and new.tree and new.tree.reaches(file)
         if not kept and old.tree.takes(file) and not case.policy.forbids(join(top, file)):
             yield join(top, file)
 

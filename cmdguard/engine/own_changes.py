@@ -149,6 +149,4 @@ def _reaches(access: Access, folder: str, path: str, files: Files) -> bool:
     name = os.path.relpath(path, folder)
     if (members := tree.members()) is not None:
         return any(is_within(each, name) and tree.takes(each) for each in members)
-    parents = [name[:at] for at, char in enumerate(name) if char == "/"]
-    reached = tree.enters if files.is_folder(path) else tree.takes
-    return all(map(tree.enters, parents)) and reached(name)
+    return tree.reaches(name, folder=files.is_folder(path))

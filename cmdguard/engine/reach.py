@@ -53,12 +53,6 @@ def _guesses(typed: str, access: Access, case: Case) -> list[str]:
     return [case.files.resolve(guess) for guess in guesses]
 
 
-def reaches(tree: Tree, file: str) -> bool:
-    """Whether a walk would come to this file, were it there."""
-    folders = [file[:at] for at, char in enumerate(file) if char == "/"]
-    return all(map(tree.enters, folders)) and tree.takes(file)
-
-
 def protected_under(
     root: str,
     tree: Tree,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from cmdguard.engine.reach import names_of, protected_under, reaches
+from cmdguard.engine.reach import names_of, protected_under
 from cmdguard.model.access import CHANGING, READING, Kind
 from cmdguard.model.files import FOLDER, LINK, is_within, join
 from cmdguard.model.findings import Finding, Verdict
@@ -66,7 +66,7 @@ def _in_new_checkouts(case: Case) -> Iterator[Access]:
             for new, old in originals.items():
                 file = new.removeprefix(root)
                 is_below = file != new and (members is None or file in members)
-                if is_below and reaches(access.tree, file):
+                if is_below and access.tree.reaches(file):
                     yield access.replace(path=old, tree=None, narrower=None)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import Enum
 
+from cmdguard.model.files import folders_above
 from cmdguard.model.record import Record
 from cmdguard.model.source import NOWHERE, Span
 
@@ -51,6 +52,11 @@ class Tree:
 
     def takes(self, file: str) -> bool:
         return True
+
+    def reaches(self, path: str, *, folder: bool = False) -> bool:
+        """Whether a walk would come to this file or folder, were it there."""
+        last_step = self.enters if folder else self.takes
+        return all(map(self.enters, folders_above(path))) and last_step(path)
 
 
 WHOLE_TREE = Tree()

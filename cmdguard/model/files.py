@@ -25,6 +25,11 @@ def join(folder: str, path: str) -> str:
     return folder + path if folder.endswith("/") else f"{folder}/{path}"
 
 
+def folders_above(relative: str) -> list[str]:
+    """`a` and `a/b` for `a/b/c`."""
+    return [relative[:at] for at, char in enumerate(relative) if char == "/"]
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(join(folder, ""))
 

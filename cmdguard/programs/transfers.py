@@ -65,8 +65,7 @@ class _Extras(Tree):
         self._spares_excluded = spares_excluded
 
     def takes(self, file: str) -> bool:
-        folders = [file[:at] for at, char in enumerate(file) if char == "/"]
-        if self._taken.takes(file) and all(map(self._taken.enters, folders)):
+        if self._taken.reaches(file):
             return not self._files.exists(file, self._source)
         return not self._spares_excluded
 

@@ -6,7 +6,7 @@ import re
 
 from cmdguard.model import globs
 from cmdguard.model.access import Tree
-from cmdguard.model.files import join
+from cmdguard.model.files import folders_above, join
 from cmdguard.model.record import Record
 from cmdguard.programs.search.exclusions import OptionNarrower, any_matches, name_glob, quoted
 from cmdguard.programs.search.output import PERL, Search, compile_perl
@@ -58,7 +58,7 @@ class AckTree(Tree):
         return not regex or bool(regex.search(join(self._root, file)))
 
     def _ignored(self, path: str) -> list[str]:
-        folders = [path[:at] for at, char in enumerate(path) if char == "/"]
+        folders = folders_above(path)
         files, top = self._call.files, join(self._call.cwd, self._root)
         lines = [
             line.strip()
