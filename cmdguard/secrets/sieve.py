@@ -15,6 +15,7 @@ from cmdguard.secrets.tokens import places_of
 FRAGMENT = 12  # so many characters of a random value give too much of it away
 _SHORTEST_SIEVED = 11
 _SIZE, _STRIDE = 8, 4
+_BLOCK = 64  # stretches that are ruled out together, as most are
 _FEWEST_KINDS = 5  # of character in a fragment; keys also hold runs such as AAAAAAAAAAAA
 _FEWEST_IN_STRETCH = 3
 _SEARCHES_PER_PASS = 200  # a pass over all needles takes as long as so many searches in them
@@ -92,8 +93,11 @@ class Sieve:
 def _places_among(stretches: set[int], data: bytes, stride: int) -> list[int]:
     places = []
     for offset in range(0, _SIZE, stride):
-        flags = bytes(map(stretches.__contains__, _numbers(data, offset)))
-        places += [offset + index * _SIZE for index in places_of(b"\1", flags)]
+        numbers = _numbers(data, offset)
+        for first in range(0, len(numbers), _BLOCK):
+            if not stretches.isdisjoint(block := numbers[first : first + _BLOCK]):
+                flags = bytes(map(stretches.__contains__, block))
+                places += [offset + (first + at) * _SIZE for at in places_of(b"\1", flags)]
     return sorted(places)
 
 
