@@ -13,6 +13,7 @@ from cmdguard.secrets.pairs import pairs_in
 from cmdguard.secrets.randomness import SHORTEST, looks_random
 from cmdguard.secrets.sieve import Needle, Sieve
 from cmdguard.secrets.spellings import encoded, encodings, spellings
+from cmdguard.secrets.standins import is_no_word
 from cmdguard.secrets.tokens import KEY_BEGINS, KEY_ENDS, LONGEST_KEY, evident_secrets
 
 OUTPUT = "this output"
@@ -106,10 +107,10 @@ class Masker:
     def _needles(self) -> list[tuple[Needle, Suspect]]:
         needles = []
         for text, suspect in self._known.items():
-            if len(text) < SHORTEST:
+            if len(text) < SHORTEST and not is_no_word(text):
                 continue
             forms = spellings(text)
-            forms += encodings(forms[0])
+            forms += encodings(forms[0]) if len(text) >= SHORTEST else ()
             shared = re.match(_SHARED_START, text)
             is_random = suspect.basis > Basis.NAME and shared and looks_random(text[shared.end() :])
             share = shared.end() / len(text) if shared and is_random else 1
@@ -132,7 +133,8 @@ class Masker:
             public[block.start() : block.end()] = b"\1" * len(block[0])
         for start, end, index in finds:
             suspect = self._needles[index][1]
-            if not (public[start] and suspect.basis is Basis.SHAPE):
+            is_chance = len(suspect.text) < SHORTEST and not _stands_alone(data, start, end)
+            if not is_chance and not (public[start] and suspect.basis is Basis.SHAPE):
                 yield start, end, suspect
 
     def _shapes(self, data: bytes) -> Iterator[Hit]:
@@ -140,7 +142,7 @@ class Masker:
             yield start, end, Suspect(data[start:end].decode(), Label(what, OUTPUT), Basis.SHAPE)
         for pair in pairs_in(data):
             text = data[pair.start : pair.end].decode(errors="replace")
-            if text in self._known:  # a short one counts only here, beside a name
+            if text in self._known:  # a short word counts only here, beside a name
                 yield pair.start, pair.end, self._known[text]
             elif (basis := basis_in_text(pair, text)) and (
                 basis > Basis.NAME or _is_password(pair)
@@ -200,6 +202,12 @@ class MaskedStream:
 def _is_password(pair: Pair) -> bool:
     """In a URL or a list of variables, even plain words in a password's place are one."""
     return pair.name == URL_PASSWORD or (pair.is_variable and "PASS" in pair.name)
+
+
+def _stands_alone(data: bytes, start: int, end: int) -> bool:
+    """As a word of its own, which may follow an escape or a colour code."""
+    is_inside = re.compile(rb"(?<=\w)(?<!\\[nrt])(?<!\dm)").match(data, start)
+    return not is_inside and not re.match(rb"\w", data[end : end + 1])
 
 
 def _has_keys(data: bytes) -> bool:

@@ -14,6 +14,7 @@ _REFERENCE = r"""(?x)
   | ^\$(?:[A-Z0-9_]+|[a-z_]+)$ | \$[A-Z][A-Z0-9]*_\w+
   | (?:<|&lt;)[\w\ .:/-]{1,80}(?:>|&gt;)                                    # in a manual
 """
+_SHORTEST_ALONE = 6
 _FOLDER = r"~|\.\.?|[A-Z]:|%[a-z_.]+%|%[A-Z_]+%|\$\{[A-Z_]+\}|\$HOME|\$PWD"  # at a path's start
 DEFAULT = r"\$\{\w+:?[-=:]([^{}$]*)\}"
 _VERSION = r"(?:[~^>=v]{1,2}\d{1,4}|\d{1,4}\.[\dx*]{1,4})(?:\.[\dx*]{1,4}){0,2}(?:-[a-z]+[.\d]*)?"
@@ -58,6 +59,15 @@ def has_odd_word(text: str) -> bool:
             for each in words
         )
     )
+
+
+def is_no_word(text: str) -> bool:
+    """Whether a short password, such as `hunter2`, would hardly turn up as anything else."""
+    is_mixed = re.search("[A-Za-z]", text) and re.search(r"[0-9!#$%&*?@^~]", text)
+    is_known = text.lower() in listed("technical_words") or re.search(r"[\s./]", text)
+    stem = text.lower().rstrip("0123456789")
+    is_numbered = stem in listed("ordinary_words") or len(stem) < 3
+    return len(text) >= _SHORTEST_ALONE and bool(is_mixed) and not (is_known or is_numbered)
 
 
 def is_path(value: str) -> bool:

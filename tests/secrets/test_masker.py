@@ -74,7 +74,18 @@ def test_the_public_half_of_a_key_stays():
     assert masked(f"{public}\n{line[9:50]}", line, basis=Basis.SHAPE) == f"{public}\n#"
 
 
-def test_a_short_value_is_masked_only_beside_a_name_or_in_a_url():
+@pytest.mark.parametrize("secret", ["hunter2", "s3cr3t", "Xk9$pQ", "Tiger!"])
+def test_a_short_password_is_masked_as_a_word_of_its_own(secret):
+    text = f"('app', '{secret}') a\\n{secret} \x1b[31m{secret} x{secret} {secret}9"
+    assert masked(text, secret) == f"('app', '#') a\\n# \x1b[31m# x{secret} {secret}9"
+
+
+@pytest.mark.parametrize("secret", ["abc123", "test123", "python3", "482913", "v12345", "a1b2"])
+def test_a_short_password_that_turns_up_by_chance_needs_its_name(secret):
+    assert masked(f"at {secret} PASSWORD={secret}", secret) == f"at {secret} PASSWORD=#"
+
+
+def test_a_short_word_is_masked_only_beside_a_name_or_in_a_url():
     text = "tiger DB_PASSWORD=tiger {'password': 'tiger'} mysql://app:tiger@db"
     assert masked(text, "tiger") == "tiger DB_PASSWORD=# {'password': '#'} mysql://app:#@db"
 
