@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from cmdguard.engine import Verdict
 from tests.support import oracle, sample
 
 PROGRAMS = ("batcat", "curl", "gawk", "jq", "less", "node", "openssl", "perl", "python3", "rg")
@@ -25,19 +24,11 @@ def labelled(table):
     return [(label, each) for label in ("block", "narrow", "pass") for each in table.get(label, [])]
 
 
-def outcome(judgement):
-    if judgement.rewrite:
-        return "narrow"
-    if judgement.verdict is Verdict.ASK and judgement.findings[0].code == "guard":
-        return "block"
-    return "block" if judgement.verdict is Verdict.DENY else str(judgement.verdict)
-
-
 @pytest.mark.parametrize("group", GROUPS)
 def test_verdicts_fit_the_labels(shared_sample, group):
     wrong = []
     for label, command in labelled(GROUPS[group]):
-        found = outcome(shared_sample.judge(command))
+        found = sample.label_of(shared_sample.judge(command))
         if found != label and (label, found) != ("block", "narrow"):
             wrong.append((label, found, command))
     assert wrong == []

@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from cmdguard.engine import Guard, Request, Setup, Tool
+from cmdguard.engine import Guard, Request, Setup, Tool, Verdict
 from cmdguard.model.disk import Disk
 from cmdguard.model.paths import is_within, join
 
@@ -139,3 +139,11 @@ def build(root: Path) -> Sample:
             check=True,
         )
     return sample
+
+
+def label_of(judgement):
+    if judgement.rewrite:
+        return "narrow"
+    if judgement.verdict is Verdict.ASK and judgement.findings[0].code == "guard":
+        return "block"
+    return "block" if judgement.verdict is Verdict.DENY else str(judgement.verdict)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cmdguard.engine import Guard, Request, Setup, Tool, Verdict
+from cmdguard.engine import Guard, Request, Setup, Tool
 from tests.support import sample
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -15,14 +15,6 @@ FILES = dict.fromkeys(sorted(FIXTURES.glob("cases/*.toml")), Tool.BASH)
 FILES[FIXTURES / "powershell.toml"] = Tool.POWERSHELL
 # Wine makes no links, and has no git to say that a script is the project's own.
 NEEDS_MORE = r"\bgit\b|\blinks\b|\| python3 src/"
-
-
-def outcome(judgement):
-    if judgement.rewrite:
-        return "narrow"
-    if judgement.verdict is Verdict.ASK and judgement.findings[0].code == "guard":
-        return "block"
-    return "block" if judgement.verdict is Verdict.DENY else str(judgement.verdict)
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
@@ -36,7 +28,7 @@ def test_verdicts_fit_the_labels(tmp_path, file):
                 if re.search(NEEDS_MORE, command):
                     continue
                 request = Request(place.fill(command), str(place.project), FILES[file])
-                found = outcome(guard.judge(request))
+                found = sample.label_of(guard.judge(request))
                 if found != label and (label, found) != ("block", "narrow"):
                     wrong.append((label, found, command))
     assert not wrong, "\n".join(map(str, wrong))
