@@ -19,7 +19,7 @@ _CHANGES = ("write", "delete", "move")
 _SHELLS = (Tool.BASH, Tool.POWERSHELL)
 _QUOTING = ("command", "cut-short", "named")  # their summaries may quote the command
 _OPERATOR = re.compile(r"(?<=\s)(?:\|\|?|&&|>>?|<)(?=\s)")
-_UNCERTAIN = ("search", "give", "named", "serve")
+_UNCERTAIN = ("search", "unpack", "give", "named", "serve")
 
 
 class Reach(StrEnum):

@@ -43,6 +43,12 @@ def next_steps(judgement: Judgement) -> list[str]:
 
 
 def narrowing_note(rewrite: Rewrite) -> str:
+    if rewrite.unpacks:
+        return printable(
+            f"cmdguard narrowed this command to leave out {_left_out(rewrite)}, since it could not"
+            " list the archive. Members whose paths end in the same way may be missing too. If you"
+            " need them, unpack into an empty folder."
+        )
     note = printable(f"cmdguard narrowed this search to leave out {_left_out(rewrite)}.")
     return f"{note} To look into one with its secrets hidden, run `cmdguard show FILE`."
 

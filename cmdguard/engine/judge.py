@@ -44,7 +44,7 @@ def judge(request: Request, policy: Policy, files: Files | None = None) -> Judge
             findings.extend(gaps.findings(case))
         except Exception as error:
             findings.append(gaps.not_checked(cause_of(error)))
-        findings.sort(key=lambda finding: (-finding.verdict, finding.code == "search"))
+        findings.sort(key=lambda finding: (-finding.verdict, finding.code in ("search", "unpack")))
         verdict = findings[0].verdict if findings else Verdict.PASS
         return case, Judgement(verdict, findings, case.trace.accesses)
 

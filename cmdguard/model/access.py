@@ -103,13 +103,18 @@ class Access(NamedTuple):
     span: Span = NOWHERE
     tree: Tree | None = None  # set if the program recurses, should the path be a folder
     destination: str = ""  # the path's whole new name, after a copy or move
-    narrower: Narrower | None = None  # set on searches and patch listings
+    narrower: Narrower | None = None  # set on searches, patch listings and blind unpacking
     elsewhere: bool = False  # on another machine or in a container, so known only by name
     in_script: bool = False
     settings: tuple[str, ...] = ()  # what `set`, `unset` and `replace` are given, but for the file
     of_any_version: bool = False  # git may take the file from its history or its index
     commits: bool = False  # git stages or commits the file
     instead: str = ""  # how its program can be told to leave the file alone, as a sentence
+
+    @property
+    def unpacks_blindly(self) -> bool:
+        """It writes the members of an archive that could not be listed."""
+        return self.kind is Kind.WRITE and self.narrower is not None
 
     @property
     def follows_link(self) -> bool:

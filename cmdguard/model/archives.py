@@ -9,13 +9,12 @@ import zlib
 from collections.abc import Iterator
 
 from cmdguard.model import limits
-from cmdguard.model.limits import Budget, LimitError
+from cmdguard.model.limits import Budget
 
 _DAMAGE = (
     *(OSError, EOFError, ValueError, NotImplementedError),
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
 )
-_OTHER_FORMATS = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf\x27\x1c", b"Rar!")  # zstd comes first
 _STRIDE = 4 << 20  # bytes that are decompressed between two looks at the clock
 
 
@@ -28,10 +27,8 @@ class _Bounded(io.BufferedReader):
 
 
 def file_names(path: str, budget: Budget) -> Iterator[str]:
-    """As far as the archive can be read, which is also how far it would be unpacked."""
+    """As far as the archive can be read, which is not at all in any other format."""
     with contextlib.suppress(*_DAMAGE), _Bounded(io.FileIO(path)) as file:
-        if file.peek().startswith(_OTHER_FORMATS):
-            raise LimitError("an archive of another format")
         if tarfile.is_tarfile(file):
             yield from _in_tar(file, budget)
         else:

@@ -65,12 +65,13 @@ class Finding(NamedTuple):
 
 
 class Rewrite(NamedTuple):
-    """The same search with exclusions added; it settles every finding of its judgement."""
+    """The same call with exclusions added; it settles every finding of its judgement."""
 
     request: Request
     protected: Sequence[str]  # left out on purpose, as shown to people
     dropped: Sequence[str] = ()  # ordinary files that the exclusions also leave out
     may_drop_more: bool = False  # the tree is too large for all of those to be named
+    unpacks: bool = False  # it also keeps an archive that could not be listed from these files
 
 
 class Judgement(NamedTuple):

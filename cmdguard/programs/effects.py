@@ -25,6 +25,7 @@ class Call(NamedTuple):
     discarded: bool = False  # its output goes nowhere
     is_first: bool = True  # nothing has run before it, so files' times and modes are as on disk
     is_only_shown: Callable[[], bool] = bool  # its output is captured just to be counted or viewed
+    is_changed: Callable[[str], bool] = ().__contains__  # a resolved path, by the command so far
 
     @property
     def name(self) -> str:

@@ -150,6 +150,9 @@ class Changes:
         self._edited.discard(path)
         self._removed |= {gone: False for gone in self._removed if is_within(path, gone)}
 
+    def is_changed(self, path: str) -> bool:
+        return path in self._edited or path in self.written
+
     def removes(self, path: str, *, surely: bool = False) -> bool:
         gone = (each for each, whole in self._removed.items() if whole or not surely)
         return any(is_within(path, each) for each in gone)

@@ -46,6 +46,7 @@ def run_program(args: Sequence[Arg], reading: Reading, label: str = "") -> bool 
         discarded=scope.channel("1") is NOTHING,
         is_first=not changes.has_acted,
         is_only_shown=scope.channel("1").is_only_shown,
+        is_changed=changes.is_changed,
     )
     output, analysis = Perhaps(scope), scope.analysis
     loads, printers = len(analysis.loads), len(analysis.flow.printers)

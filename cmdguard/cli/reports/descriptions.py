@@ -32,6 +32,11 @@ DESCRIPTIONS = {
         "The call writes to a file that is protected or read-only.",
         "Write to another file, or add an exception to the policy.",
     ),
+    "unpack": (
+        "May overwrite a protected file",
+        "The call unpacks an archive that cannot be listed, in a folder with a protected file.",
+        "Exclude the file, or unpack into an empty folder.",
+    ),
     "delete": (
         "Deletes a protected file",
         "The call deletes a protected file, which may be the only copy.",

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from cmdguard.engine.advice.exemption import exemption
+from cmdguard.engine.advice.fetching import fetching
 from cmdguard.engine.advice.hints import hint
 from cmdguard.engine.advice.loading import as_run, format_of
 from cmdguard.engine.advice.repairs import repair
@@ -28,8 +29,10 @@ Examine = Callable[[Request], tuple[Case, Judgement]]
 
 _ROUNDS = 8  # of changes to one command
 _WANTING_VALUES = ("read", "load", "reveal", "give")
+_NARROWED = ("search", "unpack")
 _LOOKING = (Tool.READ, Tool.GREP)
 _TO_SEE = "To see it with its secrets hidden"
+_TO_FETCH = "To have it listed, get the archive now and unpack it in your next command"
 _PURPOSES = {
     "commit": "To stage all else",
     "copy": "To stage all else",
@@ -56,8 +59,8 @@ def completed(judgement: Judgement, case: Case, examine: Examine) -> Judgement:
     first, *others = judgement.findings
     stopping = _stopping(judgement)
     try:
-        only_searches = all(finding.code == "search" for finding in stopping)
-        if only_searches and (narrowed := rewrite(case, stopping, lambda new: examine(new)[1])):
+        may_narrow = all(finding.code in _NARROWED for finding in stopping)
+        if may_narrow and (narrowed := rewrite(case, stopping, lambda new: examine(new)[1])):
             return judgement._replace(rewrite=narrowed)
         steps = [first.remedy, *_steps(_offer(stopping, case, examine), stopping, case)]
     except Exception:
@@ -90,7 +93,10 @@ def _offer(stopping: list[Finding], case: Case, examine: Examine) -> _Offer | No
     """The closest command that would not be refused in its turn."""
     first, request = stopping[0], case.request
     job = None
-    if request.tool is Tool.BASH:
+    if first.code == "unpack":
+        command = fetching(first, case)
+        job = _Offer(_TO_FETCH, command) if command else None
+    elif request.tool is Tool.BASH:
         job = _same_job(stopping, case, examine)
     elif request.tool is Tool.POWERSHELL:
         job = _in_powershell(stopping, case, examine)
@@ -114,7 +120,7 @@ def _offer(stopping: list[Finding], case: Case, examine: Examine) -> _Offer | No
 
 def _is_refusal(finding: Finding, case: Case) -> bool:
     """A search in bash is narrowed when the offer is run."""
-    is_narrowed = finding.code == "search" and case.request.tool is Tool.BASH
+    is_narrowed = finding.code in _NARROWED and case.request.tool is Tool.BASH
     return finding.verdict is Verdict.DENY and not is_narrowed
 
 

@@ -6,8 +6,15 @@ from itertools import islice
 
 from cmdguard.engine.case import Case
 from cmdguard.engine.judging.allowances import holds_no_original, verdict_on
-from cmdguard.engine.judging.reach import Hit, actor_of, finding_about, names_of, protected_under
-from cmdguard.engine.narrowing.exclusions import OnePerFolder, excludes_all
+from cmdguard.engine.judging.reach import (
+    OVERWRITES,
+    Hit,
+    actor_of,
+    finding_about,
+    names_of,
+    protected_under,
+)
+from cmdguard.engine.narrowing.exclusions import FewPerFolder, excludes_all
 from cmdguard.model import globs, limits
 from cmdguard.model.access import CHANGING, READING, Access, Kind, Tree
 from cmdguard.model.files import FOLDER, LINK
@@ -207,7 +214,7 @@ def _in_tree(access: Access, tree: Tree, root: str, case: Case) -> Iterator[Find
     is_search = access.narrower is not None
     hits = protected_under(
         root,
-        OnePerFolder(tree, case.policy, root) if is_search else tree,
+        FewPerFolder(tree, case.policy, root, access) if is_search else tree,
         case.trace.files,
         lambda path: _protection(path, access, case),
         links=removes,
@@ -226,6 +233,10 @@ def _searched(found: Iterator[Finding], access: Access, case: Case) -> list[Find
                 findings.append(finding)
                 limits.check(len(findings), limits.FILES_EXCLUDED, "protected files")
     except LimitError:
+        if access.unpacks_blindly:  # patterns would drop the archive's own certificates and keys
+            summary = f"{actor_of(access)} {OVERWRITES.format('more files than it can check')}"
+            finding = Finding(Verdict.DENY, "unpack", summary, access.span, access=access)
+            return [finding._replace(remedy=access.instead)]
         if excludes_all(case, access):
             return []
         summary = f"{actor_of(access)} would search more files than cmdguard can check"

@@ -18,7 +18,6 @@ from cmdguard.secrets.inspection import InspectedPolicy
 _USES_OF_BULK = frozenset(
     {Kind.RUN, Kind.LOAD, Kind.GIVE, Kind.WRITE, Kind.CREATE, Kind.DELETE, Kind.MOVE}
 )
-_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/dev/shm")
 
 
 def verdict_on(access: Access, hit: Hit, case: Case, in_tree: bool) -> Verdict:
@@ -157,7 +156,7 @@ def is_disposable(path: str, case: Case) -> bool:
     if is_in_rebuilt(parent_of(path), case):
         return True
     chosen = case.environ.get("TEMP" if WINDOWS else "TMPDIR", "/tmp")
-    roots = {case.files.resolve(each) for each in (*_TEMPORARY, chosen)}
+    roots = {case.files.resolve(each) for each in (*shipped_table("folders")["temporary"], chosen)}
     outermost = next(
         (each for each in reversed(lineage(path)[1:]) if parent_of(each) in roots), None
     )

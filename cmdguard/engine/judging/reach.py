@@ -14,6 +14,7 @@ from cmdguard.policy.policy import Protection
 
 Protector = Callable[[str], Protection | None]
 Hit = tuple[str, Protection]
+OVERWRITES = "unpacks an archive that cmdguard cannot list, and could overwrite {}"
 # Each kind's code, and its sentence.
 _DEEDS = {
     Kind.READ: ("read", "would read {}"),
@@ -116,7 +117,9 @@ def _protected_members(
 def finding_about(access: Access, hit: Hit, verdict: Verdict, case: Case, in_tree: bool) -> Finding:
     path, protection = hit
     code, deed = _DEEDS[access.kind]
-    if access.narrower and (in_tree or not access.tree):
+    if access.unpacks_blindly:
+        code, deed = "unpack", OVERWRITES
+    elif access.narrower and (in_tree or not access.tree):
         code, deed = "search", "would search {}"
     elif access.commits:
         deed = "would stage {}"

@@ -1,5 +1,6 @@
 """Chooses what a narrowed search leaves out: files, whole folders, or the policy's patterns."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cmdguard.engine.case import Case
@@ -31,13 +32,23 @@ class _Folders:
         return self._known[folder]
 
 
-class OnePerFolder(Tree):
-    """A search's tree, in which one file stands for the whole of a protected folder."""
+def _most_named(access: Access) -> int:
+    """How many files of a protected folder are excluded one by one, before the whole folder is.
 
-    def __init__(self, tree: Tree, policy: Policy, top: str) -> None:
+    To exclude `secrets` from an archive would also drop its `src/secrets`.
+    """
+    return _MOST_LISTED if access.unpacks_blindly else 0
+
+
+class FewPerFolder(Tree):
+    """A narrowed call's tree, in which the first files stand for all of a protected folder."""
+
+    def __init__(self, tree: Tree, policy: Policy, top: str, access: Access) -> None:
         self.follows_links = tree.follows_links
         self._tree = tree
         self._folders = _Folders(policy, top)
+        self._most = _most_named(access)
+        self._counts: Counter[str] = Counter()
         self._reached: set[str] = set()
 
     def members(self) -> Iterable[str] | None:
@@ -50,18 +61,22 @@ class OnePerFolder(Tree):
         folder = self._folders.holding(file)
         if folder + "/" in self._reached or not self._tree.takes(file):
             return False
-        self._reached.update([folder + "/"] if folder else [])
+        self._counts[folder] += 1
+        if folder and self._counts[folder] > self._most:
+            self._reached.add(folder + "/")
         return True
 
 
-def for_files(policy: Policy, root: str, top: str, paths: list[str]) -> list[Exclusion]:
-    """`root` is the searched folder as typed and `top` as resolved; `paths` are relative to it."""
+def for_files(case: Case, access: Access, top: str, paths: list[str]) -> list[Exclusion]:
+    """`top` is the access's folder, resolved, and `paths` are relative to it."""
+    policy, root = case.policy, access.path
     holding = _Folders(policy, top).holding
-    folders = {path: holding(path) for path in sorted(paths)}
-    files = [path for path, folder in folders.items() if not folder]
-    chosen = [
-        Exclusion(root, each, folder=True) for each in dict.fromkeys(folders.values()) if each
-    ]
+    counts = Counter(map(holding, sorted(paths)))
+    whole = [each for each, count in counts.items() if each and count > _most_named(access)]
+    files = [path for path in sorted(set(paths)) if holding(path) not in whole]
+    chosen = [Exclusion(root, each, folder=True) for each in whole]
+    if access.unpacks_blindly:
+        return chosen + [Exclusion(root, each, case.files.is_folder(each, top)) for each in files]
     if len(files) > _MOST_LISTED:
         for pattern in by_pattern(policy, root, top) or ():
             others = [f for f in files if not globs.matches(pattern.path, name_of(f))]

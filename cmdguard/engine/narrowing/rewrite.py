@@ -1,4 +1,4 @@
-"""Rewrites a search that would reach protected files into one that leaves them out."""
+"""Rewrites a search or an unpacking so that it leaves out the protected files in its reach."""
 
 import shlex
 from bisect import bisect_left
@@ -48,7 +48,10 @@ def rewrite(
     protected = [_shown(case, search, each) for search in searches for each in search.exclusions]
     ordinary = [relative_to(path, case.request.cwd) for each in losses for path in each.paths]
     may_drop_more = not all(each.complete for each in losses)
-    return Rewrite(request, list(dict.fromkeys(protected)), sorted(set(ordinary)), may_drop_more)
+    unpacks = any(search.access.unpacks_blindly for search in searches)
+    return Rewrite(
+        request, list(dict.fromkeys(protected)), sorted(set(ordinary)), may_drop_more, unpacks
+    )
 
 
 def _searches(case: Case, findings: Sequence[Finding]) -> Iterator[_Search]:
@@ -68,11 +71,12 @@ def _searches(case: Case, findings: Sequence[Finding]) -> Iterator[_Search]:
             yield _Search(
                 access,
                 top,
-                for_files(case.policy, access.path, top, relative),
+                for_files(case, access, top, relative),
                 not (access.narrower and access.narrower.is_exact),
             )
         else:
-            yield _Search(access, top, by_pattern(case.policy, access.path, top) or [], False)
+            patterns = None if access.unpacks_blindly else by_pattern(case.policy, access.path, top)
+            yield _Search(access, top, patterns or [], False)
 
 
 def _with_exclusions(request: Request, searches: list[_Search]) -> Request | None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from cmdguard.engine.case import Case
-from cmdguard.engine.judging.reach import actor_of
+from cmdguard.engine.judging.reach import OVERWRITES, actor_of
 from cmdguard.engine.selfguard.files import HOOK_FILE, HOOKS, POLICY, OwnFiles, own_files
 from cmdguard.model.access import CHANGING, WHOLE_TREE, Access, Kind
 from cmdguard.model.files import FILE, FOLDER, LINK
@@ -20,7 +20,7 @@ _IN_ANY_FOLDER = (*PROJECT_FILES, ".gitignore", ".git")
 
 
 def changes(accesses: Iterable[Access], case: Case) -> Iterator[tuple[Access, str, str]]:
-    """The first few such files, each with its access and a summary."""
+    """The first few such files, or all in an archive's way, each with its access and a summary."""
     own = own_files(case.policy)
     found: set[str] = set()
     for access in accesses:
@@ -30,7 +30,9 @@ def changes(accesses: Iterable[Access], case: Case) -> Iterator[tuple[Access, st
             matters = part in (HOOKS, HOOK_FILE, POLICY) if access.kind is Kind.GIVE else bool(part)
             if not matters or path in found:
                 continue
-            if part != HOOKS or not spares_hooks(case.request, path, case.files):
+            if access.unpacks_blindly:
+                yield access, path, f"{actor_of(access)} {OVERWRITES.format(case.quoted(path))}"
+            elif part != HOOKS or not spares_hooks(case.request, path, case.files):
                 found.add(path)
                 change = f"{actor_of(access)} {action} {case.quoted(path)}"
                 yield access, path, f"{change}, which is part of the guard's {part}"

@@ -35,7 +35,11 @@ def findings(case: Case) -> Iterator[Finding]:
             yield from _about_commit(access, case)
     if accesses := list(filter(_may_change, case.trace.accesses)):
         for access, path, summary in changes(accesses, case):
-            yield _ask(summary, access.span)._replace(path=path, access=access)
+            finding = _ask(summary, access.span)._replace(path=path, access=access)
+            if access.unpacks_blindly:  # the agent has ways to go on without the user
+                finding = Finding(Verdict.DENY, "unpack", summary, access.span, path=path)
+                finding = finding._replace(remedy=access.instead, access=access)
+            yield finding
 
 
 def _about_commit(access: Access, case: Case) -> Iterator[Finding]:

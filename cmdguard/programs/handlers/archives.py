@@ -1,20 +1,22 @@
 """tar, unzip, 7z and gunzip, whose operands are files on the disk or members of an archive."""
 
 import posixpath
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from glob import escape
+from itertools import takewhile
 
-from cmdguard.model.access import WHOLE_TREE, Kind, Tree
+from cmdguard.model.access import WHOLE_TREE, Edit, Exclusion, Kind, Tree
 from cmdguard.model.paths import join, name_of
 from cmdguard.model.values import Arg
-from cmdguard.model.view import Candidates
 from cmdguard.programs.arguments import entries_in, names_in
 from cmdguard.programs.dispatch import inner_commands
 from cmdguard.programs.effects import Call, Effect
 from cmdguard.programs.excludes import reach
 from cmdguard.programs.options import Parsed
 from cmdguard.programs.program import BLANK
+from cmdguard.programs.search.exclusions import insertions, is_busybox
 from cmdguard.programs.transfers import link_at
 from cmdguard.programs.unpacking import Unpacking, listed, unpacked
 
@@ -33,15 +35,20 @@ def pack(call: Call, parsed: Parsed) -> Iterator[Effect]:
 
 
 def unpack(call: Call, parsed: Parsed) -> Iterator[Effect]:
-    """`tar -x`. Of an archive that cannot be listed, only the named members are known."""
+    """`tar -x`, and `jar x`."""
     yield from inner_commands(call, parsed)
     listing = listed(call, parsed.value("-f") or "-")
+    strips = parsed.value("--strip-components") or ""
+    # With these options, an exclusion does not say which files are spared.
+    is_obscure = parsed.has("strict-patterns", "--transform") or bool(parsed.value("-s"))
+    is_trusted = listing.items or not is_obscure
     how = Unpacking(
         call.argv[0].derive(_top_folder(parsed)),
-        unexcluded=_unexcluded(call, parsed, "tar"),
-        renamed=partial(_stripped, parsed.value("--strip-components") or "0"),
+        unexcluded=_unexcluded(call, parsed, "tar") if is_trusted else WHOLE_TREE,
+        strips=int(strips) if strips.isdecimal() else 0,
         overwrites=not parsed.has("-k"),
         prints=parsed.has("-O", "--to-command"),
+        exclude=None if is_obscure else partial(_tar_exclusions, call, parsed),
     )
     named: dict[str, list[Arg]] = {}
     for inner, member, _ in _members(call, parsed):
@@ -50,7 +57,7 @@ def unpack(call: Call, parsed: Parsed) -> Iterator[Effect]:
         lambda cwd, folder: call.files.resolve(folder, cwd), parsed.values("-C"), call.cwd
     )
     for cwd, members in (named or {last: []}).items():
-        yield from _extracted(call._replace(cwd=cwd), listing, how._replace(named=members))
+        yield from unpacked(call._replace(cwd=cwd), listing, how._replace(named=members))
     for name in listing.items if parsed.has("-P") and how.overwrites and not how.prints else ():
         if name.startswith(("/", "../")) and how.takes(name) and call.files.exists(name, last):
             yield call.access(Kind.WRITE, how.folder.derive(join(last, name)))
@@ -62,8 +69,17 @@ def _top_folder(parsed: Parsed) -> str:
     return parsed.value("--one-top-level") or name_of(parsed.value("-f") or ".").partition(".t")[0]
 
 
-def _stripped(count: str, name: str) -> str:
-    return "/".join(name.split("/")[int(count) if count.isdecimal() else 0 :])
+def _tar_exclusions(call: Call, parsed: Parsed, exclusions: Sequence[Exclusion]) -> list[Edit]:
+    """GNU tar and bsdtar match the end of a name, so a stripped start does not matter.
+
+    bsdtar takes no option after a member's name.
+    """
+    if call.name == "jar" or is_busybox(call):
+        return []
+    operands = {id(each) for each in (*parsed.operands, parsed.separator)}
+    options = [word.span for word in takewhile(lambda word: id(word) not in operands, call.argv)]
+    words = [f"--exclude={shlex.quote(escape(each.path))}" for each in exclusions]
+    return insertions(call, options, words)
 
 
 def unzip(call: Call, parsed: Parsed) -> Iterator[Effect]:
@@ -71,35 +87,41 @@ def unzip(call: Call, parsed: Parsed) -> Iterator[Effect]:
     if not parsed.operands:
         return
     archive, *members = parsed.operands
+    is_unzip, flattens = call.name == "unzip", parsed.has("-j") or call.label.endswith(" e")
     how = Unpacking(
         parsed.value("folder") or archive.derive("."),
         members,
-        _unexcluded(call, parsed, "zip" if call.name == "unzip" else "7z"),
-        name_of if parsed.has("-j") or call.label.endswith(" e") else str,
+        _unexcluded(call, parsed, "zip" if is_unzip else "7z"),
+        flattens=flattens,
         overwrites=not parsed.has("-n") and "os" not in parsed.values("-a"),
         prints=parsed.has("prints"),
+        exclude=partial(_unzip_exclusions if is_unzip else _7z_exclusions, call, parsed),
     )
-    name = archive if call.files.exists(archive, call.cwd) else f"{archive}.zip"
-    yield from _extracted(call, listed(call, name), how)
+    lacks_suffix = archive != "-" and not call.files.exists(archive, call.cwd)
+    yield from unpacked(call, listed(call, archive + ".zip" * lacks_suffix), how)
+
+
+def _unzip_exclusions(call: Call, parsed: Parsed, exclusions: Sequence[Exclusion]) -> list[Edit]:
+    """unzip matches a whole name, which may start with `./`. It heeds only one list after `-x`."""
+    starts = ("", "*/" if parsed.has("-j") else "./")
+    paths = [escape(each.path) + "/*" * each.folder for each in exclusions]
+    words = [shlex.quote(start + path) for path in paths for start in starts]
+    if earlier := parsed.values("-x"):
+        return insertions(call, [earlier[0].span], words)
+    return insertions(call, [call.argv[-1].span], ["-x", *words])
+
+
+def _7z_exclusions(call: Call, _: Parsed, exclusions: Sequence[Exclusion]) -> list[Edit]:
+    """At any depth, since that also covers a name that starts with `./`."""
+    words = [shlex.quote(f"-xr!{each.path}") for each in exclusions]
+    return insertions(call, [call.argv[1].span], words)
 
 
 def unpack_all(call: Call, parsed: Parsed) -> Iterator[Effect]:
     """For programs that take only an archive and a folder."""
     for archive in parsed.playing("read")[:1]:
         folder = [*parsed.playing("folder"), archive.derive(".")][0]
-        yield from _extracted(call, listed(call, archive), Unpacking(folder))
-
-
-def _extracted(call: Call, listing: Candidates, how: Unpacking) -> Iterator[Effect]:
-    if listing.items or not listing.complete:
-        yield from unpacked(call, listing, how)
-        return
-    for member in map(how.folder.derive, how.named):
-        if how.prints:
-            yield call.access(Kind.READ, member, elsewhere=True)
-        elif name := how.renamed(member):
-            path = member.derive(join(how.folder, name).removeprefix("./"))
-            yield call.access(Kind.WRITE if how.overwrites else Kind.CREATE, path)
+        yield from unpacked(call, listed(call, archive), Unpacking(folder))
 
 
 def _unexcluded(call: Call, parsed: Parsed, style: str) -> Tree:

@@ -82,6 +82,18 @@ def insertions(call: Call, after: list[Span], words: Iterable[str]) -> list[Edit
     return [Edit(place, " " + word) for word in words]
 
 
+def is_busybox(call: Call) -> bool:
+    """Its grep has no option that excludes, and its tar often none."""
+    program = call.argv[0]
+    before = program.span.source.text[: program.span.start].split()[-1:]
+    folders = [""] if "/" in program else call.variable("PATH").split(":")
+    paths = (join(folder or ".", program) for folder in folders)
+    found = [
+        call.files.resolve(each, call.cwd) for each in paths if call.files.exists(each, call.cwd)
+    ]
+    return "busybox" in map(name_of, before + found[:1])
+
+
 def literal(path: str) -> str:
     """A glob for this path that every search tool reads alike."""
     return "".join(["\\" + char if char in "\\*?[]{}" else char for char in path])

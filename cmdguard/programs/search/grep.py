@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from cmdguard.model import globs
 from cmdguard.model.access import Exclusion, Tree
-from cmdguard.model.paths import join, name_of
+from cmdguard.model.paths import name_of
 from cmdguard.programs.effects import Call, Effect
 from cmdguard.programs.options import Parsed
 from cmdguard.programs.search.exclusions import (
     OperandNarrower,
     OptionNarrower,
     any_matches,
+    is_busybox,
     name_glob,
 )
 from cmdguard.programs.search.output import Search, dialect_of, patterns_and_paths
@@ -67,22 +68,10 @@ def grep(call: Call, parsed: Parsed) -> Iterator[Effect]:
 
     roots = [(path, tree if is_walked(path) else None) for path in chosen]
     search = Search(call, parsed, dialect_of(parsed))
-    if recursive and _is_busybox(call):
+    if recursive and is_busybox(call):
         tree.follows_links = True
         return search.effects(roots, OperandNarrower(call, paths))
     return search.effects(roots, OptionNarrower(call, parsed, _option))
-
-
-def _is_busybox(call: Call) -> bool:
-    """Its grep has no option that excludes."""
-    program = call.argv[0]
-    before = program.span.source.text[: program.span.start].split()[-1:]
-    folders = [""] if "/" in program else call.variable("PATH").split(":")
-    paths = (join(folder or ".", program) for folder in folders)
-    found = [
-        call.files.resolve(each, call.cwd) for each in paths if call.files.exists(each, call.cwd)
-    ]
-    return "busybox" in map(name_of, before + found[:1])
 
 
 def _is_skipped(call: Call, parsed: Parsed, tree: GrepTree, operand: str) -> bool:
