@@ -279,6 +279,13 @@ def test_a_file_tool_gets_an_offer(machine, tool, texts, offer):
         f"for n in 1; do {RUN} dump; done > backup.sql",
         f"(cd . && {RUN} dump) | dd of=backup.sql",
         f"dd of=backup.sql < <({RUN} dump)",
+        f"{RUN} dump >& backup.sql",
+        f"{RUN} dump |& tee backup.sql > /dev/null",
+        f"bash -c '{RUN} dump' > backup.sql",
+        "sh -c 'cd src; cmdguard run --env-file ../.env dump' | dd of=backup.sql",
+        f"eval '{RUN} dump' > backup.sql",
+        f"bash -c '{RUN} dump > backup.sql'",
+        f"true && bash -c '{RUN} dump > backup.sql'",
     ],
 )
 def test_output_that_is_data_moves_inside(machine, command):
@@ -297,11 +304,15 @@ def test_output_that_is_data_moves_inside(machine, command):
         "> /dev/null",
         "2>&1 | tail | tee a.log",
         "| jq .",
+        "|& tee out.txt",
+        ">& out.txt",
+        ">&2",
     ],
 )
 def test_output_that_is_only_read_stays_masked(machine, rest):
     assert judged(machine, f"{RUN} npm test {rest}").verdict is Verdict.PASS
     assert judged(machine, f"({RUN} npm test) {rest}").verdict is Verdict.PASS
+    assert judged(machine, f"bash -c '{RUN} npm test' {rest}").verdict is Verdict.PASS
 
 
 @pytest.mark.parametrize(

@@ -34,15 +34,14 @@ class Repair(NamedTuple):
 
 
 def repair(finding: Finding, case: Case) -> Repair | None:
-    tried = _tried(finding, case) if is_whole_command(finding.span.source) else ()
-    return next((each for each in tried if each.edits), None)
+    return next((each for each in _tried(finding, case) if each.edits), None)
 
 
 def _tried(finding: Finding, case: Case) -> Iterator[Repair]:
     access, code = finding.access, finding.code
     if code == "masked-data":
         yield Repair(code, _with_output_inside(finding.span, case))
-    elif not access or access.elsewhere:
+    elif not access or access.elsewhere or not is_whole_command(finding.span.source):
         return
     elif code in ("copy", "commit") and access.program in ("git add", "git commit"):
         yield Repair(code, _leaving_unstaged(finding, access, case))
@@ -80,7 +79,7 @@ def _with_output_inside(verb: Span, case: Case) -> list[Edit]:
         at += 2 if words[at].text == "--env-file" else 1
     if at >= len(words):
         return []
-    if not sink_of(stages):
+    if not sink_of(stages) or not is_whole_command(verb.source):
         return _all_inside(verb, words[at], case)
     parts = list(nodes.descendants(list(stages)))
     if any(isinstance(each, nodes.Redirect) and each.delimiter for each in parts):
@@ -96,18 +95,21 @@ def _with_output_inside(verb: Span, case: Case) -> list[Edit]:
 def _all_inside(verb: Span, program: Span, case: Case) -> list[Edit]:
     """`A=$(run -- token); use $A` becomes `run -- bash -c 'A=$(token); use $A'`."""
     text, accesses = verb.source.text, case.trace.accesses
-    starts = {each.argv[0].span.start for each in case.trace.invocations if each.name == "cmdguard"}
+    calls = [each for each in case.trace.invocations if each.name == "cmdguard"]
+    starts, whole = {each.argv[0].span.start for each in calls}, verb.outermost().source
     paths = [path_of(each, case) for each in accesses if each.program == "cmdguard run"]
     changing = changed_paths(accesses, case)
     # The files would load sooner than they did, and for all of the command.
     if len(starts) > 1 or any(each in changing or not format_of(each, case) for each in paths):
         return []
-    start = starts.pop()
-    options = ["--override"] * ("--override" in text[start : program.start].split())
+    head = text[starts.pop() : program.start]
+    if not head or whole.text.count(head) != 1 or calls[0].elsewhere:
+        return []
+    options = ["--override"] * ("--override" in head.split())
     options += [f"--env-file {path_word(each, case)}" for each in dict.fromkeys(paths)]
-    script = quoted(flattened(text[:start] + text[program.start :]))
+    script = quoted(flattened(whole.text.replace(head, "")))
     command = " ".join([own_command(case.environ), "run", *options, "-- bash -c", script])
-    return [Edit(Span(verb.source, 0, len(text)), command)]
+    return [Edit(Span(whole, 0, len(whole.text)), command)]
 
 
 def _leaving_unstaged(finding: Finding, access: Access, case: Case) -> list[Edit]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from cmdguard.engine.case import Case
 from cmdguard.model.findings import Finding, Verdict
@@ -15,6 +16,7 @@ from cmdguard.syntax.parser import parse
 
 _SUBSTITUTION = "$(...)"
 _ONLY_LOOKS = r"(?:echo|printf(?! -v)|test|\[\[?) "
+_WITH_ERRORS = r"2>&1|&>|>&\s*[^\s\d-]"
 _REMEDIES = {
     "run": "Put whatever takes that output inside the command that `cmdguard run` starts.",
     "show": "Its output is only for reading, since the markers would replace real values.",
@@ -65,10 +67,13 @@ def stages_from(word: Span) -> Sequence[nodes.Command]:
 
 
 def _way_out(word: Span) -> Iterator[nodes.Node]:
-    """What that command's output passes, also on leaving a group, a loop or a substitution."""
+    """What that command's output passes, also on leaving a group, a substitution or `bash -c`."""
     around = _around(word)
+    own = next((each for each in around if isinstance(each, nodes.Simple)), None)
     for at, node in enumerate(around):
         match node:
+            case nodes.Simple() if node is own:  # it gives the output, and does not take it
+                yield replace(node, words=[])
             case nodes.Simple() | nodes.Redirected():
                 yield node
             case nodes.Pipeline(commands=commands):
@@ -79,6 +84,8 @@ def _way_out(word: Span) -> Iterator[nodes.Node]:
                     yield node
             case nodes.ProcessSubstitution(direction=">") | nodes.Conditional():
                 return
+    if (script := word.source.origin) and not script.source.language:
+        yield from _way_out(script)
 
 
 def sink_of(stages: Iterable[nodes.Node]) -> str:
@@ -92,18 +99,22 @@ def sink_of(stages: Iterable[nodes.Node]) -> str:
         words = [each.span.text for each in stage.words] if isinstance(stage, nodes.Simple) else []
         if index and words and name_of(words[0]).rstrip("0123456789.") not in viewers:
             return words[0]
-        is_joint |= any(each.span.text.startswith(("2>&1", "&>")) for each in stage.redirects)
-        files = [
-            each.target.span.text
-            for each in stage.redirects
-            if each.operator in (">", ">>", ">|", "&>", "&>>") and each.descriptor in ("", "1")
-        ]
+        texts = [each.span.text for each in stage.redirects]
+        is_joint |= any(re.match(_WITH_ERRORS, each) for each in texts)
+        is_joint |= stage.span.source.text[: stage.span.start].rstrip().endswith("|&")
+        files = [each.target.span.text for each in stage.redirects if _is_to_file(each)]
         copies = [word for word in words[1:] if words[0] == "tee" and not word.startswith("-")]
         if data := [each for each in files + copies if not _is_log(each.strip("\"'"), is_joint)]:
             return data[0]
         if files:
             break
     return ""
+
+
+def _is_to_file(redirect: nodes.Redirect) -> bool:
+    is_copy = redirect.operator == ">&" and re.fullmatch(r"[\d-]+", redirect.target.span.text)
+    is_output = redirect.operator.startswith((">", "&>")) and redirect.descriptor in ("", "1")
+    return is_output and not is_copy
 
 
 def _is_log(path: str, is_joint: bool) -> bool:
