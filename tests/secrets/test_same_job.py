@@ -108,7 +108,6 @@ def outcome(machine, command):
         ("sed -i 's/^PORT=.*/PORT=1/' .env && grep PORT .env", None),
         ("sed -i.bak 's/3000/3001/' .env && rm .env.bak", None),
         ("sed -i -e 's/^\\(PORT=\\).*/\\14/' -e '/^SITE/d' .env; ls", None),
-        ("sed -i 's/^# DEBUG/DEBUG/' .env", f"{SET} DEBUG=true"),
         ("sed -i '/^PORT=/c\\PORT=1' .env", f"{SET} PORT=1"),
         ("sed -i '$a A=1' .env", f"{SET} A=1"),
         ("sed -i 's/^PORT=.*/PORT=2/' .env .env.local .env.example", None),
@@ -197,6 +196,26 @@ def test_an_offer_that_risks_a_secret_needs_approval_and_says_so(machine, comman
     assert offered(machine, command) == (offer, False)
     assert judged(machine, offer).verdict is Verdict.ASK
     assert "The user will be asked" in refusal(judged(machine, command))
+
+
+@pytest.mark.parametrize(
+    ("ignored", "command", "copy"),
+    [
+        (".env*", "sed -i '/^API_TOKEN=/d' .env", ".env.backup"),
+        ("*.local", "cd src; sed -i 's/^API_TOKEN=.*/API_TOKEN=a/' ../.env", ".env.backup.local"),
+        (".env", "sed -i '/^API_TOKEN=/d' .env", None),
+        (".env*", "echo API_TOKEN=a >> .env", None),
+    ],
+)
+def test_a_secret_is_replaced_unasked_if_that_is_meant_and_its_copy_stays_private(
+    machine, ignored, command, copy
+):
+    machine.write(".gitignore", ignored)
+    machine.write(".env", f"API_TOKEN={CANARY[::-1]}\n")
+    offer, _ = offered(machine, command)
+    assert judged(machine, offer).verdict is (Verdict.PASS if copy else Verdict.ASK)
+    kept = {copy: {"API_TOKEN": CANARY[::-1]}} if copy else {}
+    assert outcome(machine, offer)[1] == outcome(machine, command)[1] | kept
 
 
 @pytest.mark.parametrize(
@@ -406,6 +425,21 @@ def test_names_alone_are_offered_as_names(machine, command, offer):
     assert outcome(machine, found) == outcome(machine, command)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -v '=$' .env | cut -d= -f1",
+        "grep '=$' .env | cut -d= -f1",
+        "grep -v localhost .env | cut -d= -f1",
+        """awk -F= '$2 != "" {print $1}' .env""",
+    ],
+)
+def test_names_that_are_picked_by_their_values_are_the_right_ones(machine, command):
+    machine.write(".env", f"EMPTY=\nHOST=localhost\nAPI_TOKEN={CANARY}\n")
+    offer, _ = offered(machine, f"cd . && {command}")
+    assert outcome(machine, offer) == outcome(machine, command)
+
+
 def test_a_part_is_offered_and_the_rest_explained(machine):
     command = "cd src && sed -i s/3000/1/ ../.env && cat ../certs/server.key"
     assert offered(machine, command) == (f"{SET} PORT=1", True)
@@ -488,11 +522,20 @@ def test_an_advised_backup_stays_out_of_git(machine):
     assert "`.env.backup`. Leave the copy" in refusal(judged(machine, command))
 
 
+def test_an_advised_backup_is_not_one_that_terraform_loads(machine):
+    machine.write("a.auto.tfvars", f'password = "{CANARY[::-1]}"\n')
+    assert "`backup.a.tfvars`" in refusal(judged(machine, "> a.auto.tfvars"))
+
+
 @pytest.mark.parametrize(
     "script",
     [
         "/^PORT=3000/d",
         "/^# mail/d; /^SITE=/d",
+        "s/^# DEBUG/DEBUG/",
+        "s/^# DEBUG=.*/DEBUG=false/",
+        "s/^SITE=/# &/",
+        "s/^SITE=/HOME_PAGE=/",
         "s/^API_TOKEN=/# &/",
         "s/^DATABASE_URL=/# &/",
         "s/^DATABASE_URL=.*/# &\\nDATABASE_URL=sqlite:a.db/",
@@ -507,7 +550,17 @@ def test_an_offer_makes_the_whole_edit(machine, script):
     assert file.read_text() == wanted
 
 
-def test_no_test_of_a_hidden_value_is_run_on_its_marker(machine):
-    command = "grep -q ^API_TOKEN=live_ .env && echo live"
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -q ^API_TOKEN=live_ .env && echo live",
+        "grep -q live_ .env && echo live",
+        "grep -qE '^API_TOKEN=(live|test)_' .env && echo fine",
+        "grep -qE '^API_TOKEN=.{40}' .env && echo long",
+        "ls; awk -F= '{print $1, length($2)}' .env",
+        "ls; grep API_TOKEN .env | wc -c",
+    ],
+)
+def test_no_test_of_a_hidden_value_is_run_on_its_marker(machine, command):
     assert offered(machine, command)[0] == "cmdguard show .env"
     assert "run --env-file .env" in refusal(judged(machine, command))

@@ -333,6 +333,8 @@ RESET = "cp .env.example .env"
         ("", f"{BACKUP} && {RESET} && rm .env.backup", "deny"),
         ("", f"tool && {BACKUP}; {RESET}", "deny"),
         ("", f"tool || {BACKUP} && {RESET}", "deny"),
+        ("", f"{BACKUP} & {RESET}", "deny"),
+        ("", f"{BACKUP} 2>&1 && {RESET}", "pass"),
         ("", f"cp -l .env .env.backup && {RESET}", "deny"),
         ("", f"cp .env absent/.env; {RESET}", "deny"),
         ("", f"{BACKUP} && echo xxx >> .env", "deny"),

@@ -1,6 +1,7 @@
 """What to tell an agent about a job for which no exact command was found."""
 
 from cmdguard.engine.advice.loading import format_of
+from cmdguard.engine.advice.reading import tests_hidden_value
 from cmdguard.engine.advice.spelling import as_typed_in, own_command, path_word, quoted
 from cmdguard.engine.case import Case
 from cmdguard.engine.judging.backups import backup_advice, changed_paths
@@ -36,8 +37,7 @@ def hint(stopping: list[Finding], case: Case) -> str:
         return f"{command} copies a setting to the other file unseen. `set` also has `--generate`."
     if code == "read" and any(each.name in _COMPARING for each in case.trace.invocations):
         return "A marker names its file, so lines with a hidden value always differ."
-    is_test = bool(access and access.kind is Kind.PROBE) and not is_listed(path, case.policy)
-    if (code == "load" or is_test) and kind == "dotenv":
+    if kind == "dotenv" and (code == "load" or _is_test(finding, case)):
         return f"{spelled('run --env-file', '-- COMMAND')} gives a command its variables."
     if code != "write" or kind not in SETTINGS or finding.enforced:
         return ""
@@ -51,6 +51,14 @@ def hint(stopping: list[Finding], case: Case) -> str:
             deed = "overwrite the file, or to replace or remove a hidden value"
             sentences.append(f"To {deed}, {backup}.")
     return " ".join(sentences)
+
+
+def _is_test(finding: Finding, case: Case) -> bool:
+    access = finding.access
+    if not access or is_listed(finding.path, case.policy):
+        return False
+    is_bash = not access.span.source.language and finding.code == "read"
+    return access.kind is Kind.PROBE or (is_bash and tests_hidden_value(access, case))
 
 
 def _other_dotenv_written(path: str, case: Case) -> str:

@@ -10,14 +10,16 @@ from cmdguard.engine.advice.setting import shown_text
 from cmdguard.engine.advice.spelling import own_command, without
 from cmdguard.engine.case import Case
 from cmdguard.engine.judging.outputs import sink_of, stages_from
-from cmdguard.model.access import Access, Edit
+from cmdguard.model.access import Access, Edit, Kind
 from cmdguard.model.shipped import shipped_table
 from cmdguard.model.values import Span
+from cmdguard.secrets.assignments import Dotenv
 from cmdguard.secrets.settings import MARKER, setting_names
 from cmdguard.syntax import nodes
 from cmdguard.syntax.parser import parse
 
 _CODE = ("node", "perl", "python")  # viewers whose operand is no input
+_MEASURING = r"\blength\b|\bwc -[cm]"
 
 
 def through_keys(access: Access, case: Case) -> list[Edit]:
@@ -32,6 +34,11 @@ def through_keys(access: Access, case: Case) -> list[Edit]:
         return []
     names = setting_names(rehearsal.path, case.policy)
     stems = [re.sub(r"\d.*", "", each) for each in names]  # `[A-Z_]*` is meant to fit every name
+    # A filter may pick the names by their values, as `grep -v '=$'` does.
+    shown = Dotenv(re.sub(MARKER, HIDDEN, shown_text(rehearsal.path, case))).assignments
+    values = {each.name: each.quote + each.text.replace("\n", " ") + each.quote for each in shown}
+    whole = "".join(f"{each}={values.get(each, HIDDEN)}\n" for each in names)
+    bare = "".join(f"{each}=\n" for each in names)
     keys = f"{own_command(case.environ)} keys --names {access.span.text}"
     for count, last in enumerate(stages, 1):
         if not isinstance(last, nodes.Simple) or not last.words:
@@ -39,13 +46,14 @@ def through_keys(access: Access, case: Case) -> list[Edit]:
         inputs = [each for each in last.redirects if each.operator == "<"]
         tried = [*stages[: count - 1], replace(last, redirects=inputs)]
         try:
-            lines = rehearsal.output(tried, "".join(f"{each}={HIDDEN}\n" for each in names))
+            lines = rehearsal.output(tried, whole)
         except Unsuited:
             break
         if lines and lines.split("\n") in (names, stems):
             end = max(each.span.end for each in (*last.words, *inputs))
             return [Edit(Span(first.span.source, first.span.start, end), keys)]
-        if lines and {each.removesuffix("=") for each in lines.split("\n")} <= {*names, *stems}:
+        are_names = {each.removesuffix("=") for each in lines.split("\n")} <= {*names, *stems}
+        if lines and are_names and lines == rehearsal.output(tried, bare):
             return [Edit(first.span, f"{keys} | sed 's/$/=/' | {_on_input(access.span, first)}")]
     return []
 
@@ -55,7 +63,7 @@ def through_show(access: Access, case: Case) -> list[Edit]:
     word, stages = access.span, stages_from(access.span)
     if not (first := _viewer(stages)) or not _is_only_seen(word) or access.tree:
         return []
-    if _tests_hidden_value(access, stages, case):
+    if tests_hidden_value(access, case):
         return []
     show = f"{own_command(case.environ)} show {word.text}"
     if _reads_others(access, first, case):  # each file keeps its place
@@ -65,12 +73,17 @@ def through_show(access: Access, case: Case) -> list[Edit]:
     return [Edit(first.span, f"{show} | {rest}")]
 
 
-def _tests_hidden_value(access: Access, stages: Sequence[nodes.Command], case: Case) -> bool:
+def tests_hidden_value(access: Access, case: Case) -> bool:
     """As `grep -q KEY=sk_live_` does. Tried on a marker, it would give a wrong answer."""
     shown = shown_text(case.files.resolve(access.path, access.cwd), case)
-    hidden = re.findall(rf"(?m)^(?:export )?(\w+)=.*{MARKER}", shown)
-    text = " ".join(each.span.text for each in stages)
-    return any(re.search(rf"\b{name}=[\"']?\w", text) for name in hidden)
+    hidden = "|".join(re.findall(rf"(?m)^(?:export )?(\w+)=.*{MARKER}", shown))
+    text = " ".join(each.span.text for each in stages_from(access.span))
+    if hidden and re.search(rf"""\b(?:{hidden})=["']?(?:[\w(]|\.\\?\{{)|{_MEASURING}""", text):
+        return True
+    # Among names in capitals, a word in lower case is a part of a value.
+    words = re.findall(r"""\s["']?([a-z][a-z\d_-]+)["']?(?=\s)""", text)
+    is_absent = any(word not in shown for word in words)
+    return access.kind is Kind.PROBE and hidden.isupper() and is_absent
 
 
 def _viewer(stages: Sequence[nodes.Command]) -> nodes.Simple | None:

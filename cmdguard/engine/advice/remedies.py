@@ -14,6 +14,7 @@ from cmdguard.engine.advice.setting import for_tool
 from cmdguard.engine.advice.spelling import as_typed_in, on_one_line, own_command, path_word
 from cmdguard.engine.case import Case
 from cmdguard.engine.explain import with_stop
+from cmdguard.engine.judging.backups import backup_place
 from cmdguard.engine.judging.outputs import stages_from
 from cmdguard.engine.narrowing.rewrite import edited, rewrite
 from cmdguard.model.access import Edit, Kind
@@ -31,6 +32,7 @@ _ROUNDS = 8  # of changes to one command
 _WANTING_VALUES = ("read", "load", "reveal", "give")
 _NARROWED = ("search", "unpack")
 _LOOKING = (Tool.READ, Tool.GREP)
+_BLIND = (">", ">>", "tee")  # these write without a look at what is there
 _TO_SEE = "To see it with its secrets hidden"
 _TO_FETCH = "To have it listed, get the archive now and unpack it in your next command"
 _PURPOSES = {
@@ -114,8 +116,28 @@ def _offer(stopping: list[Finding], case: Case, examine: Examine) -> _Offer | No
                 is_listed(each.path, case.policy) for each in stopping
             )
             asks = [each for each in findings if each.verdict is Verdict.ASK]
-            return offer._replace(serves=offer.serves and not gives_names, asks=asks)
+            offer = offer._replace(serves=offer.serves and not gives_names, asks=asks)
+            backed = _after_backup(offer, stopping, case)
+            if backed and not _stopping(examine(Request(backed.command, request.cwd))[1]):
+                return backed
+            return offer
     return None
+
+
+def _after_backup(offer: _Offer, stopping: list[Finding], case: Case) -> _Offer | None:
+    """Spares the user an ask, where the agent means to change a secret and a copy stays private.
+
+    One that appends, or writes the file anew, may not know that the setting has a value.
+    """
+    is_blind = any(each.access and each.access.program in _BLIND for each in stopping)
+    if is_blind or case.request.tool not in (Tool.BASH, Tool.EDIT) or not offer.asks:
+        return None
+    places = {each.path: backup_place(each.path, case) for each in offer.asks}
+    if not all(is_private for _, is_private in places.values()):
+        return None
+    copies = [f"cp {path_word(a, case)} {path_word(b, case)}" for a, (b, _) in places.items()]
+    purpose = "To do that and keep the old value in a copy, which is for the user to delete"
+    return offer._replace(purpose=purpose, command=" && ".join([*copies, offer.command]), asks=())
 
 
 def _is_refusal(finding: Finding, case: Case) -> bool:

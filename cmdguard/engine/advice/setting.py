@@ -68,7 +68,7 @@ def commands_for(
     before = re.sub(MARKER, HIDDEN, shown)
     after = result(before)
     # Written anew, by an agent that may not know what it would drop.
-    is_anew = after == result("")
+    is_anew = after == result("") == result("_=\n")
     is_blind = is_anew and HIDDEN not in after
     changes = _difference("", after) if is_blind else _changes(before, after, meant)
     is_read = len(Dotenv(after).skipped) <= len(Dotenv(before).skipped) or not is_known(after)
@@ -82,12 +82,17 @@ def commands_for(
 
 
 def _goes_beyond_settings(before: str, after: str) -> bool:
-    """It drops a comment or one of a name's several lines, or keeps a secret in a comment."""
+    """It does what `set` and `unset` cannot: to comments, names, or one of a name's lines."""
     old, new = (Counter(re.findall(r"(?m)^\s*#\s*(.*)", each)) for each in (before, after))
     had, has = (Counter(each.name for each in Dotenv(text).loaded) for text in (before, after))
-    # To take the `#` from a setting is to set it.
-    dropped = [each for each in old - new if not values_in(each).keys() & has.keys()]
-    return bool(dropped or (had - has).keys() & has.keys()) or HIDDEN in "".join(new - old)
+    # A secret in a comment stays there when its setting gets a new value.
+    dropped = [each for each in old - new if not (HIDDEN in each and has.keys() & values_in(each))]
+    kept = [each for each in new - old if HIDDEN in each or had.keys() & values_in(each)]
+    gone = {value for name, value in values_in(before).items() if name not in has}
+    renamed = [
+        name for name, value in values_in(after).items() if name not in had and value in gone
+    ]
+    return bool(dropped or kept or renamed or (had - has).keys() & has.keys())
 
 
 def in_shell(access: Access, case: Case) -> list[Edit]:

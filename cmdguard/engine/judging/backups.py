@@ -1,7 +1,6 @@
 """Whether a file's secrets outlive a change to it, because a protected copy has them."""
 
 import re
-from functools import partial
 from itertools import count, takewhile
 
 from cmdguard.engine.case import Case
@@ -73,30 +72,41 @@ def _stays(copy: str, path: str, case: Case) -> bool:
     return is_made and is_kept and files.is_folder(parent_of(copy))
 
 
-def backup_advice(path: str, case: Case) -> str:
-    """How to make a copy that counts, or "" if no free name would be protected."""
+def backup_place(path: str, case: Case) -> tuple[str, bool]:
+    """A free name under which a copy counts, or "", and whether git would leave it out."""
     if not is_known(path):
-        return ""
-    folder, name = parent_of(path), name_of(path)
-    tags = (f"backup{number or ''}" for number in count())
-    names = (f"{name}.{tag}" if name.startswith(".") else f"{tag}.{name}" for tag in tags)
-    free = next(each for each in map(partial(join, folder), names) if not case.files.entry(each))
-    if not case.policy.listing(free) or not is_lasting_place(free, path, case.policy):
-        return ""
-    is_ignored = case.files.git(folder, "check-ignore", "--", name_of(free))
-    hiding = " and list that in `.gitignore`" * bool(
-        checkout_of(case.files, free) and not is_ignored
-    )
-    return (
-        f"first copy the file to {case.quoted(free)}{hiding}. Leave the copy for the user to delete"
-    )
+        return "", False
+    files, folder, name = case.files, parent_of(path), name_of(path)
+    if name.startswith("."):  # many projects ignore only the names that end in `.local`
+        forms = [(f"{name}.", ""), (f"{name}.", ".local")]
+    else:  # Terraform would load a copy that is called `*.auto.tfvars`
+        forms = [("", "." + name.replace(".auto.", "."))]
+    places = []
+    for head, tail in forms:
+        paths = (join(folder, f"{head}backup{number or ''}{tail}") for number in count())
+        free = next(each for each in paths if not files.entry(each))
+        if case.policy.listing(free) and is_lasting_place(free, path, case.policy):
+            if not checkout_of(files, free) or files.git(
+                folder, "check-ignore", "--", name_of(free)
+            ):
+                return free, True
+            places.append(free)
+    return next(iter(places), ""), False
+
+
+def backup_advice(path: str, case: Case) -> str:
+    place, is_private = backup_place(path, case)
+    hiding = "" if is_private else " and list that in `.gitignore`"
+    advice = f"first copy the file to {case.quoted(place)}{hiding}." if place else ""
+    return advice and f"{advice} Leave the copy for the user to delete"
 
 
 def _surely_copies(copy: Access, then: Access) -> bool:
     """It makes no mere link, and nothing can skip it, or `&&` would skip what follows as well."""
     start, end = copy.span.outermost(), then.span.outermost()
     before, between = start.source.text[: start.start], start.source.text[start.end : end.start]
-    if re.search(r"cp\b[^;&|\n]* (?:-[A-Za-z]*[ls]|--[ls])", before + between):
+    is_link = re.search(r"cp\b[^;&|\n]* (?:-[A-Za-z]*[ls]|--[ls])", before + between)
+    if is_link or re.search(r"(?<![&>])&(?![&>])", between):  # or it runs in the background
         return False
     is_chained = not re.search(r"[;|\n]", between) and "||" not in before
     return is_chained or not re.search(r"&&|\|\||\b(?:then|do|case)\b", before)
