@@ -16,7 +16,7 @@ from cmdguard.policy.journal import MASKING, Journal, about_masking, project_of
 from cmdguard.secrets.assignments import Dotenv
 from cmdguard.secrets.masking import masker_for
 from cmdguard.secrets.names import HIDDEN_NAME, list_names, read_settings, warnings_about
-from cmdguard.secrets.reading import Unreadable
+from cmdguard.secrets.reading import NOT_SETTINGS, Unreadable
 
 _MISSING = 1
 _CANNOT_RUN, _NOT_FOUND = 126, 127  # as in a shell
@@ -62,7 +62,7 @@ def keys(files: tuple[str, ...], against: str | None, bare: bool) -> int:
 
 def _names(path: str) -> list[str]:
     if (states := _states(path)) is None:
-        raise Unreadable("not a dotenv, JSON, YAML, TOML, INI or tfvars file")
+        raise Unreadable(NOT_SETTINGS)
     return [name for name, _ in states if HIDDEN_NAME not in name]
 
 

@@ -18,6 +18,7 @@ _LAYOUTS = {
     "dotenv": "lines:of_dotenv",
     "ini": "lines:of_ini",
     "json": "braces:of_json",
+    "php": "braces:of_php",
     "tfvars": "braces:of_tables",
     "toml": "braces:of_tables",
     "yaml": "indented:of_yaml",
@@ -114,11 +115,11 @@ def _from_yaml(text: str) -> Listing:
     return _from_tree(trees[0] if len(trees) == 1 else trees)
 
 
-def _from_tfvars(text: str) -> Listing:
+def _from_layout(kind: str, title: str, text: str) -> Listing:
     names: dict[str, bool] = {}
-    for piece in layout_of("tfvars", text):
+    for piece in layout_of(kind, text):
         if piece.role is Role.UNREAD:
-            raise Unreadable(f"not valid tfvars at line {line_at(text, piece.start)}")
+            raise Unreadable(f"not {title} at line {line_at(text, piece.start)}")
         if piece.role is Role.VALUE:
             name = re.sub(r"(?:\[\d+\])+$", "", _shown(piece.path))
             names[name] = names.get(name) or bool(piece.value)
@@ -170,7 +171,8 @@ _READERS: dict[str, Callable[[str], Listing]] = {
     "dotenv": lambda text: _from_assignments(Dotenv(text)),
     "ini": lambda text: _from_assignments(Ini(text)),
     "json": _from_json,
-    "tfvars": _from_tfvars,
+    "php": lambda text: _from_layout("php", "a PHP array of settings", text),
+    "tfvars": lambda text: _from_layout("tfvars", "valid tfvars", text),
     "toml": _from_toml,
     "yaml": _from_yaml,
 }

@@ -34,14 +34,9 @@ def read_text(path: str, errors: str = "strict") -> str:
         raise NotText("not UTF-8 or UTF-16 text") from None
 
 
-SETTINGS = (
-    "dotenv",
-    "json",
-    "yaml",
-    "toml",
-    "ini",
-    "tfvars",
-)  # the formats that have names to list
+# The formats that have names to list.
+SETTINGS = ("dotenv", "json", "yaml", "toml", "ini", "tfvars", "php")
+NOT_SETTINGS = "not a dotenv, JSON, YAML, TOML, INI, properties or tfvars file"
 
 
 def format_by_name(path: str) -> str:

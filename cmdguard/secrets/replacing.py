@@ -19,7 +19,7 @@ from cmdguard.secrets.layouts import Role
 from cmdguard.secrets.names import layout_of, line_at, list_names
 from cmdguard.secrets.naming import Hint, hint_of
 from cmdguard.secrets.randomness import SHORTEST
-from cmdguard.secrets.reading import Unreadable
+from cmdguard.secrets.reading import NOT_SETTINGS, Unreadable
 from cmdguard.secrets.settings import MARKER, hidden_by_itself, known_in, masker_with
 from cmdguard.secrets.showing import A_COMMENT, Hidden, covered, merged
 
@@ -36,7 +36,7 @@ class NeedsForce(Refused):
 def replaced(path: str, kind: str, text: str, pairs: Pairs, policy: Policy, *, force: bool) -> str:
     """The file's new text. `path` is its real name. Raises Refused and Unreadable."""
     if not kind or _GAP in text:
-        raise Refused("not a dotenv, JSON, YAML, TOML, INI, properties or tfvars file")
+        raise Refused(NOT_SETTINGS)
     masker = masker_with(path, kind, text, policy)
     own = hidden_by_itself(path, kind, text, policy)
     hidden = merged([*own, *known_in(text, masker)])

@@ -14,7 +14,7 @@ from cmdguard.secrets.nature import Nature, nature_of
 
 A_COMMENT = "a comment"
 
-_NAME_AND_SIGN = r"""((?:[\w.-]++ )?[\w.-]++)["']?(?:[ \t]*(=|:(?!//))|( is| was):? )[ \t]*"""
+_NAME_AND_SIGN = r"""((?:[\w.-]++ )?[\w.-]++)["']?(?:[ \t]*(=> |=|:(?!//))|( is| was):? )[ \t]*"""
 _WORD = r"""[^\s"'`(),;]*[^\s"'`(),;.:]"""
 _GAP = r"[ \t]*+#?[ \t]*+"
 _WRAPPERS = ("value", "default", "result")  # keys that say nothing of what they hold

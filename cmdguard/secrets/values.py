@@ -24,7 +24,7 @@ LONE = "the secret"  # and for the only line of a file
 
 _LINE = (
     r"""(?:export |- |set -\w{1,3} )?["']?([\w./@][^\s="']{0,200}?)["']?[ \t]*"""
-    r"""(?:[:?]?=(?!=*$)|:(?=\s|$)|=$)\s*(.*)"""
+    r"""(?:=> |[:?]?=(?!=*$)|:(?=\s|$)|=$)\s*(.*)"""
 )
 _STRUCTURE = r"""[-\[\]{}(),.\s]*|\[+[\w .:/"@-]+\]+|[\w "-]+\{|\{\{.*\}\}"""
 
@@ -119,7 +119,8 @@ def _in_lines(text: str) -> Named:
                 yield from _readings(name, value)
             owner, depth = COMMENT if value.startswith("!vault") else name, indent
         else:
-            yield COMMENT if is_comment else UNREAD, line
+            element = re.fullmatch(r"<([\w.:-]+)>([^<]*)</\1>", line)  # its tags are no secret
+            yield COMMENT if is_comment else UNREAD, element[2] if element else line
             if not is_comment:
                 owner, depth, closer, is_block = "private key", -1, _closer(line), False
 

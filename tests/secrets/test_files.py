@@ -32,6 +32,7 @@ def held(name, text, protected=True):
         ("a.json", '[{"name": "DB_PASSWORD", "value": "%s"}]'),
         ("a.tfstate", '{"outputs": {"db": {"value": "%s", "sensitive": true}}}'),
         ("a.tfvars", 'region = "eu"\ndb = {\n  password = "%s"\n}'),
+        (".env.local.php", "<?php\nreturn array (\n  'DB_PASSWORD' => '%s',\n);"),
         ("a.tfvars", "db_password = <<-EOT\n  %s\nEOT"),
         ("a.yaml", "db:\n  password: %s # why"),
         ("a.yaml", 'users:\n- token: "%s"'),
@@ -202,3 +203,9 @@ def test_all_plain(name, text):
 )
 def test_not_known_to_be_plain(name, data):
     assert not is_all_plain(f"/p/{name}", data)
+
+
+def test_the_tags_around_a_secret_are_no_part_of_it():
+    assert held(".m2/settings.xml", f"<server>\n  <password>{TOKEN}</password>\n</server>") == {
+        TOKEN
+    }

@@ -73,6 +73,19 @@ paths =
   /opt/bin
 """,
     "a.properties": "! local\nserver.port=8080\nspring.datasource.password=§\n",
+    ".env.local.php": """<?php
+
+// Made by "composer dump-env prod"
+
+return array (
+  'APP_ENV' => 'prod',
+  'APP_DEBUG' => false,
+  'APP_SECRET' => '§',
+  // 'OLD_SECRET' => §
+  'DATABASE_URL' => 'mysql://app:§@db:3306/shop',
+  'TITLE' => 'Ann\\'s shop',
+);
+""",
     "a.tfvars": """region = "eu-west-1" // near
 /* the
    database */
@@ -123,6 +136,12 @@ def test_the_layout_stays(show, name, encoding, newline):
         (".env", "A=`one\nB=tiger\n"),
         (".env", "PASSWORD=one\\\ntiger=two\n"),
         (".env", "DB_PASSWORD=tigerlily\nDB_NAME=tigerlily\n"),
+        (".env.local.php", "<?php return ['PASSWORD' => 'tiger'];"),
+        (".env.local.php", "<?php return ['PASSWORD' => 'one\\', \\'tiger\\' => \\'a'];"),
+        (".env.local.php", "<?php return [\n'PASSWORD' => 'one\n// tiger',\n];"),
+        (".env.local.php", "<?php return [\n'PASSWORD' => 'one'\n. 'tiger',\n];"),
+        (".env.local.php", "<?php return [\n// 'PASSWORD' => 'tiger',\n];"),
+        (".env.local.php", "<?php\ndefine('PASSWORD', 'tiger');"),
         ("a.json", '{"passwords": {"ann": "tiger"}}'),
         ("a.json", '{"passwords": {"tiger2024": "ann"}}'),
         ("a.json", '{"password": ["tiger"]}'),

@@ -1,12 +1,12 @@
-"""The layout of JSON, TOML and tfvars, which share their strings, lists and tables.
+"""The layout of JSON, TOML, tfvars and a PHP array, which share most of their syntax.
 
-No library gives the positions and comments of all three. From the line of a fault on, nothing is
+No library gives the positions and comments of them all. From the line of a fault on, nothing is
 read.
 """
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from cmdguard.secrets.layouts import Keys, Piece, Role
@@ -15,6 +15,7 @@ _STRING = r""""(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*+\'"""
 _LONG_STRING = r'''"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{3,5}|\'\'\'[\s\S]*?'{3,5}'''
 _HEREDOC = r"<<-?([\w-]+)[ \t]*\r?\n((?:.*\n)*?)[ \t]*\1(?=[ \t]*\r?$)"
 _BARE = r"\d{4}-\d\d-\d\d[T ][\d:.+Z-]+|[+-]?\d[\w.:+-]*|true|false|null|[+-]?(?:inf|nan)"
+_PHP_STRING = r"'(?:[^'\\]|\\[\s\S])*+'|" + _STRING
 _COMMENT = r"(?:#|//)([^\r\n]*)|/\*([\s\S]*?)\*/"
 
 
@@ -23,30 +24,27 @@ class _Fault(Exception):
 
 
 def of_json(text: str) -> Iterator[Piece]:
-    return _Reader(text).pieces(is_json=True)
+    return _Reader(text).pieces(_Reader.json)
 
 
 def of_tables(text: str) -> Iterator[Piece]:
-    return _Reader(text).pieces(is_json=False)
+    return _Reader(text).pieces(_Reader.table_line)
+
+
+def of_php(text: str) -> Iterator[Piece]:
+    return _Reader(text).pieces(_Reader.php)
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
         self._text, self._at = text, 0
         self._pieces: list[Piece] = []
+        self._section: Keys = ()
 
-    def pieces(self, *, is_json: bool) -> Iterator[Piece]:
+    def pieces(self, statement: Callable[["_Reader"], None]) -> Iterator[Piece]:
         try:
-            section: Keys = ()
             while self._skip():
-                if is_json:
-                    self._value(())
-                elif opening := self._take(r"\[\[?"):
-                    section = self._name(())
-                    self._expect(r"[ \t]*" + r"\]" * len(opening[0]))
-                    section += (self._at,) * (opening[0] == "[[")
-                else:
-                    self._entry(section)
+                statement(self)
                 self._expect(r"(?=[ \t]*(?:[\r\n#]|/[/*]|\Z))")
         except _Fault:
             line = self._text.rfind("\n", 0, min(self._at, len(self._text.rstrip()))) + 1
@@ -54,6 +52,29 @@ class _Reader:
             self._pieces = [each for each in self._pieces if each.end <= start]
             self._pieces.append(Piece(Role.UNREAD, start, len(self._text.rstrip())))
         return iter(self._pieces)
+
+    def json(self) -> None:
+        self._value(())
+
+    def table_line(self) -> None:
+        if opening := self._take(r"\[\[?"):
+            self._section = self._name(())
+            self._expect(r"[ \t]*" + r"\]" * len(opening[0]))
+            self._section += (self._at,) * (opening[0] == "[[")
+        else:
+            self._entry(self._section)
+
+    def php(self) -> None:
+        """One flat array, as `composer dump-env` writes it."""
+        for pattern in (r"<\?php", "return", r"array\s*\(|\["):
+            self._expect(pattern)
+            self._skip()
+        while not self._take(r"[)\]];(?:\s*\?>)?"):
+            path = self._name(())
+            found = self._expect(rf"\s*=>\s*({_PHP_STRING}|{_BARE}|NULL)\s*?(?:,|(?=\s*[)\]]))")
+            value = "" if found[1].lower() == "null" else _unquoted(found[1])[0]
+            self._pieces.append(Piece(Role.VALUE, *found.span(1), path, value, "'"))
+            self._skip()
 
     def _take(self, pattern: str) -> re.Match[str] | None:
         if found := re.compile(pattern, re.MULTILINE).match(self._text, self._at):
