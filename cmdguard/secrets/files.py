@@ -28,6 +28,7 @@ _FEW = 8  # more random values than this, with no telling name, are data
 _PASSWORD = "(?i)pass|pwd"
 _TYPED = r"[a-z-]{8,}|\S*\d\S*"  # as a password is, and a label in a form is not
 _HASH = r"(?i)[0-9a-f-]+"
+_KEY_IN_BYTES = r"\[(?:\s*+\d{1,3},){31}"  # as a wallet keeps one
 
 
 class Held(NamedTuple):
@@ -85,6 +86,8 @@ def is_all_plain(path: str, data: bytes, ordinary: frozenset[str] = frozenset())
     """Whether all of it is understood, and each value is plain or one of the `ordinary` ones."""
     kind, text = format_by_name(path), _as_text(data)
     if text is None or len(data) > LARGEST or (kind in ("netrc", "pgpass") and text.strip()):
+        return False
+    if re.search(_KEY_IN_BYTES, text):
         return False
     if any(each.basis is Basis.SHAPE for each in _by_shape(text, is_code=False)):
         return False

@@ -201,7 +201,8 @@ class MaskedStream:
 
 def _is_password(pair: Pair) -> bool:
     """In a URL or a list of variables, even plain words in a password's place are one."""
-    return pair.name == URL_PASSWORD or (pair.is_variable and "PASS" in pair.name)
+    is_worded = "PASS" in pair.name or pair.name.endswith("MNEMONIC")
+    return pair.name == URL_PASSWORD or (pair.is_variable and is_worded)
 
 
 def _stands_alone(data: bytes, start: int, end: int) -> bool:

@@ -37,6 +37,7 @@ _NEARBY = rb"""(?x)
     [^\w\n]{0,60}+(?:\n\s?[^\w\n]{0,60}+)?+)
     (?<!\\)(?P<value>[\w+/~.!#$%^*@-]{12,4096}+=*+)
 """
+_CONTINUED = rb'\W?[ ]?[:=]|"\s+\d+\) "'  # after a sign, or as the next item of Redis's answer
 _CELL_BREAKS = (rb"\|", "│".encode(), rb"\t", b",", rb" {2,}")
 
 
@@ -106,7 +107,7 @@ def _leads_to_value(name: str, gap: bytes, value: bytes) -> bool:
     words = [each for each in re.findall("[A-Za-z_]+", gap.decode("latin-1")) if len(each) > 1]
     others = [each for each in words if each.lower() not in listed("filler_words")]
     if not others:
-        return b"\n" not in gap or bool(words or re.match(rb"\W?[ ]?[:=]", gap))
+        return b"\n" not in gap or bool(words or re.match(_CONTINUED, gap))
     if re.fullmatch(rb"""[ =]*\(["'][^"']+["'], ?["']""", gap):  # a user, then a password
         return True
     if hint_of(name) is not Hint.SECRET or hint_of(words[-1]) is Hint.IDENTIFIER:

@@ -218,3 +218,11 @@ def test_a_password_under_its_user_s_name_is_no_plain_value(work, name, text):
     for value, is_free in (("sunflower", False), ("changeme", True)):
         work.write({name: text % value})
         assert passes(work, f"cat {name}") is is_free
+
+
+def test_a_key_that_is_a_list_of_bytes_is_used_but_not_read(work):
+    wallet = ".config/solana/id.json"
+    work.write({wallet: str(list(TOKEN.encode() * 3)[:64])})
+    assert not passes(work, f"cat {wallet}")
+    for use in ("solana balance --keypair", "solana balance -k", "solana-keygen pubkey"):
+        assert passes(work, f"{use} {wallet}")

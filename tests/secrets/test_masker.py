@@ -158,6 +158,8 @@ def test_a_token_inside_a_word(before):
         "jdbc:oracle:thin:billing/%s@//db:1521/BILL",
         "id  client_secret  on\n--  -------------  --\n1   %s  1",
         "user,password\nann,%s\n",
+        "beam.smp -noshell -setcookie %s -sname shop",
+        '1) "requirepass"\n2) "%s"',
     ],
 )
 def test_a_random_value_after_a_secret_name(text):
@@ -173,6 +175,7 @@ def test_a_random_value_after_a_secret_name(text):
         ("5\t| User | Password |\n6\t|---|---|\n7\t| ann | %s |", "Otter-Tail24"),
         ("ALTER ROLE shop PASSWORD '%s';", "Winter2024x"),
         ("DB_PASSWORD=%s\n", "sunshine"),
+        ('MNEMONIC="%s"\n', "walk nut penalty hip pave soap entry language right filter"),
         ("ADMIN_PASSWORD:  %s\n", "Dash-Board24"),
         ("define( 'AUTH_KEY',  '%s' );", made_up("x|+ {20};}<~ {20}$-`")),
         ("cookie %s;", jwt(user=1)),
