@@ -30,9 +30,10 @@ from cmdguard.policy.policy import Policy, load_policy
 _GLOB = frozenset("*?[")
 _LIKELY = ".env"  # a pattern that would match it is taken as a sign that it was there
 _WALKERS = ("find", "fd", "git ls-files")
-# They say where policy files and programs are. Today's other variables say nothing of the past.
+# They say where policies, instructions and programs are. Other variables say nothing of the past.
 _VARIABLES = (
-    *("HOME", "USERPROFILE", "SYSTEMROOT", "PATH", "CLAUDE_CONFIG_DIR"),
+    *("HOME", "USERPROFILE", "SYSTEMROOT", "PATH"),
+    *("CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "QWEN_HOME"),
     *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
 )
 _HOME = re.compile(r"(?:/var|/[A-Za-z]:)?/(?:home|Users)/[^/]+|/root(?![^/])")

@@ -1,27 +1,20 @@
 """`@path` in a prompt, a skill or instructions sends a file to the model with no tool call."""
 
-import os
 import re
 from collections.abc import Iterator
 
 from cmdguard.agents.common.event import Answer, Event, Moment
+from cmdguard.agents.common.imports import imported, resolved, text_of
 from cmdguard.engine.advice.exemption import exempt_command
 from cmdguard.engine.explain import citation
 from cmdguard.model import native
 from cmdguard.model.findings import Verdict
 from cmdguard.model.late import load
-from cmdguard.model.paths import is_within, join, normalised, relative_to, with_home
+from cmdguard.model.paths import is_within, relative_to
 from cmdguard.model.values import printable
 from cmdguard.policy.policy import Policy, Protection
-from cmdguard.secrets.reading import Unreadable, read_text
 
-_HOPS = 4  # how far Claude Code follows imports; the others go one further
 _MENTION = r'(?:^|[\s\u3001\u3002\uff01\uff1f])@(?:"([^"]+)"|((?:\\ |\S)+))'
-_IMPORT = r"(?:^|\s)@((?:\\ |[^\s\\])+)"
-_FENCED_OR_COMMENT = r"(?ms)^[ \t>]*(`{3,}(?![^\n]*`)|~{3,}).*?(?:^[ \t>]*\1|\Z)|<!--.*?(?:-->|\Z)"
-_CODE_SPAN = r"(?s)(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)"
-_EMPHASIS_OR_LINK = r"(?<![\w*])([*_]{1,3})(@\S*?)\1(?!\w)|\[(@[^\[\]]*)\]\("
-_LIST_ITEM = r"\s*(?:[-*+]|\d+[.)])\s"
 
 
 def answer(event: Event) -> Answer | None:
@@ -44,10 +37,15 @@ def refusal(event: Event, subject: str) -> str:
 def _sent(event: Event, policy: Policy) -> Iterator[tuple[str, str]]:
     """Each file that would go along, with the file that names it unless the user does."""
     names = [(name, "") for name in (*_mentions(event.prompt()), *event.attachments()) if name]
-    names += [(name, path) for path in event.templates() for name in _mentions(_text(path))]
-    yield from ((_resolved(name, policy.context.cwd, policy.home), by) for name, by in names)
+    names += [(name, path) for path in event.templates() for name in _mentions(text_of(path))]
+    yield from ((resolved(name, policy.context.cwd, policy.home), by) for name, by in names)
     if event.moment is Moment.PROMPT:
-        yield from _imported(event.instruction_files(policy), policy, event.follows_markdown)
+        yield from imported(
+            event.instruction_files(policy),
+            policy.home,
+            lambda path: not _protected(policy, path),
+            as_markdown=event.follows_markdown,
+        )
 
 
 def _mentions(prompt: str) -> Iterator[str]:
@@ -56,54 +54,6 @@ def _mentions(prompt: str) -> Iterator[str]:
         # Whatever follows the last ASCII letter or digit is taken for punctuation.
         trimmed = re.match(r"(?a).*\w", name)
         yield from filter(None, (name, trimmed and trimmed[0]))
-
-
-def _imported(files: list[str], policy: Policy, as_markdown: bool) -> Iterator[tuple[str, str]]:
-    """Each file that these import, directly or not, with the file that names it."""
-    seen = set(files)
-    for _ in range(_HOPS + (not as_markdown)):
-        importers, files = files, []
-        for importer in importers:
-            folder = os.path.dirname(native.realpath(importer))
-            for name in _imports(_text(importer), as_markdown):
-                path = _resolved(name, folder, policy.home)
-                if path not in seen and native.isfile(path):
-                    seen.add(path)
-                    yield path, importer
-                    if not _protected(policy, path):
-                        files.append(path)
-
-
-def _text(path: str) -> str:
-    try:
-        return read_text(path, "replace")
-    except Unreadable:
-        return ""
-
-
-def _imports(text: str, as_markdown: bool) -> Iterator[str]:
-    if "@" not in text:
-        return
-    for prose in _prose(text) if as_markdown else [re.sub(_CODE_SPAN, " ", text)]:
-        for name in re.findall(_IMPORT, prose):
-            yield name.partition("#")[0].replace("\\ ", " ")
-
-
-def _prose(markdown: str) -> Iterator[str]:
-    """The text outside code and comments. Claude Code also reads a list's items as written."""
-    in_list = False
-    for block in re.split(r"\n\s*\n", re.sub(_FENCED_OR_COMMENT, " ", markdown)):
-        indented = all(line.startswith(("    ", "\t")) for line in block.splitlines())
-        items = [line for line in block.splitlines() if re.match(_LIST_ITEM, line)]
-        if indented and not in_list:
-            continue
-        in_list = bool(items) or (in_list and block.startswith((" ", "\t")))
-        yield from items
-        yield re.sub(_EMPHASIS_OR_LINK, r" \2\3 ", re.sub(_CODE_SPAN, " ", block))
-
-
-def _resolved(name: str, folder: str, home: str) -> str:
-    return normalised(join(folder, with_home(name, home)))
 
 
 def _protected(policy: Policy, path: str) -> tuple[str, Protection] | None:

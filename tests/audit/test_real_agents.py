@@ -76,8 +76,6 @@ def test_the_secrets_named_are_those_that_the_model_was_sent(machine, lint, titl
     prompt = f"Run the calls on @mention.txt with {values['typed']}"
     sent = client.run(machine, *calls, prompt=prompt, **options).sent
     expected = {f"{route.upper()}_KEY" for route, value in values.items() if value in sent}
-    if agent == "qwen":  # its log leaves out the instructions
-        expected.remove("IMPORTED_KEY")
     report = lint()
     assert sorted(report.of("secret", "name")) == sorted(expected)
     assert {"TYPED_KEY", "USED_KEY"} <= expected
@@ -87,3 +85,36 @@ def test_the_secrets_named_are_those_that_the_model_was_sent(machine, lint, titl
     assert not any(value in str(report.rows) for value in values.values())
     if agent == "claude":
         assert [name for _, name, _ in report.findings()] == [".env.skill", ".env.command"]
+
+
+INSTRUCTIONS = {
+    "claude": ["~/.claude/CLAUDE.md"],
+    "gemini": ["~/.gemini/GEMINI.md"],
+    "copilot": ["~/.copilot/copilot-instructions.md"],
+    "opencode": ["~/.config/opencode/AGENTS.md", "~/.claude/CLAUDE.md", "docs/listed.md"],
+    "pi": ["~/.pi/agent/AGENTS.md"],
+    "qwen": ["~/.qwen/QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules/all.md"],
+    "droid": ["~/.factory/AGENTS.md"],
+}
+
+
+@pytest.mark.parametrize("title", CLIENTS)
+def test_so_it_is_with_instructions_that_hold_or_import_a_secret(machine, lint, title):
+    client, values = CLIENTS[title], {}
+
+    def planted():
+        name = f"KEY_{len(values)}_TOKEN"
+        return values.setdefault(name, made_up(seed=name))
+
+    names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md")
+    files = [f"{folder}{name}" for folder in ("", "src/", "certs/") for name in names]
+    for at, file in enumerate(files + INSTRUCTIONS.get(client.agent, [])):
+        outside = machine.write(f"~/outside{at}.txt", planted())
+        path = machine.write(file, f"Use {planted()}\nSee @./beside{at}.txt and @{outside}\n")
+        path.with_name(f"beside{at}.txt").write_text(planted())
+    machine.write(".qwen/rules/some.md", f"---\npaths: ['*.rs']\n---\n{planted()}\n")
+    machine.write("opencode.json", {"instructions": ["docs/*.md"]})
+    machine.write(".env", "".join(f"{name}={value}\n" for name, value in values.items()))
+    sent = client.run(machine, client.read(machine.path("src/app.py"))).sent
+    expected = [name for name, value in values.items() if value in sent]
+    assert sorted(lint().of("secret", "name")) == sorted(expected) != []

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
-from cmdguard.agents.common.logs import Reader, Row
+from cmdguard.agents.common.logs import Row
+from cmdguard.agents.common.unlogged import InstructedReader
 from cmdguard.agents.copilot.events import Payloads
+from cmdguard.model.paths import from_native, join, name_of
 from cmdguard.model.places import home
 
 
-class Log(Reader):
+class Log(InstructedReader):
     agent = "copilot"
 
     @staticmethod
@@ -25,6 +27,11 @@ class Log(Reader):
                 self.start_in(self.directory(data.get("context", {}).get("cwd")))
             case "system.message" | "user.message" | "assistant.message":
                 self.sent(data.get("transformedContent") or data.get("content"), stamp)
+            case "system.notification" if "sourcePath" in data.get("kind", {}):
+                # It has found instructions in a subfolder, and logs only the file's name.
+                top = self.checkout() or self.origin.start
+                path = join(top, from_native(data["kind"]["sourcePath"]))
+                self.sent_file(path, stamp, imports=name_of(path) != "GEMINI.md")
             case "tool.execution_start":
                 self.began(
                     Payloads, data["toolCallId"], data["toolName"], data.get("arguments"), stamp

@@ -11,6 +11,7 @@ from cmdguard.model.places import home
 from cmdguard.model.values import printable
 from cmdguard.policy.policy import Policy
 
+INSTRUCTIONS = "GEMINI.md"
 _SEARCH = Search("include_pattern", ("dir_path",), ("-i",))
 SHAPES: Shapes = {
     "run_shell_command": Shape(Tool.BASH, ("command",), folder=("dir_path",)),
@@ -90,9 +91,9 @@ class Payloads(Event):
         return f"cmdguard: there is no `{printable(request.subject)}`. Give the file's whole path."
 
     def instruction_files(self, policy: Policy) -> list[str]:
-        names = load("agents.gemini.setup:AGENT").context_names(self.cwd, self.environ, "GEMINI.md")
+        chosen = load("agents.gemini.setup:AGENT").context_names(self.cwd, self.environ)
         named = load("agents.common.instructions:named")
-        return list(named(policy, names, user_folder(self.environ)))
+        return list(named(policy, (INSTRUCTIONS, *chosen), user_folder(self.environ)))
 
     def deny(self, reason: str) -> Answer:
         return {"decision": "deny", "reason": reason}

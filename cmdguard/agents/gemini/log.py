@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from cmdguard.agents.common.logs import Call, Outcome, Reader, Row, after_failure, texts
-from cmdguard.agents.gemini.events import Payloads, user_folder
+from cmdguard.agents.common.logs import Call, Outcome, Row, after_failure, texts
+from cmdguard.agents.common.unlogged import InstructedReader
+from cmdguard.agents.gemini.events import INSTRUCTIONS, Payloads, user_folder
+from cmdguard.agents.gemini.setup import AGENT
 from cmdguard.model import native
 from cmdguard.model.context import Context
 from cmdguard.model.findings import Request, Tool
-from cmdguard.model.paths import join, normalised
+from cmdguard.model.paths import from_native, join, normalised
 from cmdguard.policy.file import Refused, read_bytes
 
 NOWHERE = "/…"  # stands for the project's root, if the chat does not tell it
@@ -20,7 +22,7 @@ _REFUSALS = ("Tool execution blocked", "Tool execution denied", "Tool execution 
 _FINAL = ("success", "error", "cancelled")
 
 
-class Log(Reader):
+class Log(InstructedReader):
     agent = "gemini"
 
     def __init__(self, log: str, context: Context) -> None:
@@ -37,6 +39,12 @@ class Log(Reader):
             ("projectHash", "toolCalls", "$set", "$patch", "$rewindTo")
         )
 
+    def instructed(self, stamp: object) -> None:
+        """The project's files are in the chat, and only the user's are not."""
+        environ = self.context.environ
+        for name in (INSTRUCTIONS, *AGENT.context_names(self.origin.start, environ)):
+            self.sent_file(join(from_native(user_folder(environ)), name), stamp, imports=True)
+
     def read(self, row: Row) -> None:
         if "projectHash" in row or not self.origin.start:
             root = _root_beside(join(self.context.cwd, self.origin.log))
@@ -45,6 +53,8 @@ class Log(Reader):
         for message in row.get("$set", row).get("messages", [row]):
             if message.get("type") == "user":
                 self._prompt(message)
+            elif message.get("type") == "gemini":
+                self.replied(message.get("timestamp"))
             if message.get("type") in ("user", "gemini"):
                 self.sent(message.get("content"), message.get("timestamp"))
             for call in message.get("toolCalls") or ():

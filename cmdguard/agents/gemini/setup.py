@@ -14,6 +14,7 @@ from cmdguard.agents.common.registration import (
     System,
     probe_of,
 )
+from cmdguard.agents.common.settings import InstallError
 from cmdguard.agents.gemini.events import user_folder
 
 
@@ -59,9 +60,13 @@ class GeminiFamily(Agent):
     def setting(self, cwd: str, environ: Mapping[str, str], *keys: str) -> Any:
         return self.deciding(self.settings_paths(Place(as_path(cwd), environ)), *keys)[0]
 
-    def context_names(self, cwd: str, environ: Mapping[str, str], *usual: str) -> tuple[str, ...]:
-        chosen = self.setting(cwd, environ, "context", "fileName") or []
-        return (*usual, *([chosen] if isinstance(chosen, str) else chosen))
+    def context_names(self, cwd: str, environ: Mapping[str, str]) -> list[str]:
+        """Those that the settings give to files of instructions."""
+        try:
+            chosen = self.setting(cwd, environ, "context", "fileName") or []
+        except InstallError:  # the agent cannot read them either
+            return []
+        return [chosen] if isinstance(chosen, str) else chosen
 
 
 class _Gemini(GeminiFamily):

@@ -3,13 +3,19 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
+from glob import glob
 from typing import Any
 
-from cmdguard.agents.common.logs import Reader, Row, Unreadable, texts
+from cmdguard.agents.common.logs import Row, Unreadable, texts
 from cmdguard.agents.common.place import as_path
 from cmdguard.agents.common.plugin import is_refusal, was_narrowed
+from cmdguard.agents.common.settings import InstallError
+from cmdguard.agents.common.unlogged import InstructedReader, is_as_it_was
 from cmdguard.agents.opencode.events import Payloads
+from cmdguard.agents.opencode.setup import AGENT, SETTINGS
+from cmdguard.model import native
+from cmdguard.model.paths import from_native, join, to_native, with_home
 from cmdguard.model.places import home
 
 # Of versions 1 and 2: the table of sessions, and the tables that hold their content.
@@ -29,7 +35,14 @@ def _tables(path: str) -> set[str]:
     return {name for (name,) in _query(path, "select name from sqlite_master")}
 
 
-class Log(Reader):
+def _listed(settings: str) -> list[str]:
+    """The globs of further files of instructions."""
+    with suppress(InstallError):
+        return list(map(str, AGENT.settings(as_path(settings)).items("instructions")))
+    return []
+
+
+class Log(InstructedReader):
     agent = "opencode"
     database = "opencode*.db"
 
@@ -61,9 +74,26 @@ class Log(Reader):
     def claims(self, row: Row) -> bool:
         return "opencode" in row
 
+    def instructed(self, stamp: object) -> None:
+        """For the user and for the project, it takes the first name that it finds."""
+        environ, folders = self.context.environ, self.folders_from(self.checkout())
+        user = from_native(str(AGENT.folder(environ)))
+        own = [[f"{user}/AGENTS.md"], [f"{home(environ)}/.claude/CLAUDE.md"]]
+        shared = [[join(folder, name) for folder in folders] for name in ("AGENTS.md", "CLAUDE.md")]
+        for choices in (own, shared):
+            for path in next((each for each in choices if any(map(native.isfile, each))), ()):
+                self.sent_file(path, stamp)
+        for file in (join(folder, name) for folder in (user, *folders) for name in SETTINGS):
+            for pattern in _listed(file) if is_as_it_was(file, stamp) else ():
+                for folder in folders:
+                    typed = to_native(with_home(pattern, home(environ)))
+                    for path in glob(typed, root_dir=to_native(folder), recursive=True):
+                        self.sent_file(join(folder, from_native(path)), stamp)
+
     def read(self, row: Row) -> None:
         self.start_in(self.directory(row["directory"]))
         data, stamp = row["opencode"], row["time"]
+        self.replied(stamp)  # a refused prompt is replaced, and still sent
         for part in data.get("content") or [data]:
             if part.get("type") != "tool":
                 self.sent(part.get("text"), stamp)

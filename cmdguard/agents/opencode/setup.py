@@ -17,7 +17,7 @@ from cmdguard.agents.common.script import ScriptAgent
 from cmdguard.agents.common.settings import read_text
 from cmdguard.model.places import config_folder
 
-_SETTINGS = ("opencode.json", "opencode.jsonc")
+SETTINGS = ("opencode.json", "opencode.jsonc")
 
 
 class _OpenCode(ScriptAgent):
@@ -43,7 +43,7 @@ class _OpenCode(ScriptAgent):
         if self.is_of_project(place, path):
             yield from switched_off_in(place.environ, "OPENCODE_DISABLE_PROJECT_CONFIG")
         folders = (place.root, place.root / ".opencode", self.folder(place.environ))
-        for file in (folder / name for folder in folders for name in _SETTINGS):
+        for file in (folder / name for folder in folders for name in SETTINGS):
             # Its settings allow what JSON does not, such as a comma at the end of a list.
             for word in (read_text(file) or "").split('"')[1::2]:
                 if word.startswith("-") and fnmatchcase("cmdguard", word[1:]):
@@ -54,7 +54,7 @@ AGENT = _OpenCode(
     name="opencode",
     title="OpenCode",
     program="opencode",
-    signs=(".opencode", *_SETTINGS),
+    signs=(".opencode", *SETTINGS),
     shared_file=".opencode/plugins/cmdguard.js",
     user_file="plugins/cmdguard.js",
     probe=probe_of("bash"),

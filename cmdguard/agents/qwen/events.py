@@ -11,7 +11,8 @@ from cmdguard.model.paths import with_home
 from cmdguard.model.places import home
 from cmdguard.policy.policy import Policy
 
-_USUAL = ("QWEN.md", "AGENTS.md")
+INSTRUCTIONS = ("QWEN.md", "AGENTS.md")
+LOCAL_INSTRUCTIONS = ".qwen/QWEN.local.md"
 _SHELL = Shape(Tool.BASH, ("command",), folder=("directory",))
 SHAPES: Shapes = {
     "run_shell_command": _SHELL,
@@ -53,7 +54,8 @@ class Payloads(Standard):
         return self.text("submitted_prompt") or self.text("prompt")
 
     def instruction_files(self, policy: Policy) -> list[str]:
-        names = load("agents.qwen.setup:AGENT").context_names(policy.start, self.environ, *_USUAL)
+        chosen = load("agents.qwen.setup:AGENT").context_names(policy.start, self.environ)
+        names = (*INSTRUCTIONS, LOCAL_INSTRUCTIONS, *chosen)
         named = load("agents.common.instructions:named")
         return list(named(policy, names, user_folder(self.environ)))
 
