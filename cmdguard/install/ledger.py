@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import re
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,6 @@ class Plan:
     def __init__(self) -> None:
         self._texts: dict[Path, str | None] = {}  # None deletes
         self._as_read: dict[Path, str | None] = {}
-        self._folders: list[Path] = []  # to remove, if they end up empty
 
     def read(self, path: Path) -> str | None:
         if path in self._texts:
@@ -45,9 +45,6 @@ class Plan:
 
     def write(self, path: Path, text: str | None) -> None:
         self._texts[path] = text
-
-    def remove_folder(self, path: Path) -> None:
-        self._folders.append(path)
 
     def changes(self) -> dict[Path, str]:
         """Each file that would differ, with "create", "change" or "delete"."""
@@ -83,9 +80,6 @@ class Plan:
                     write_atomically(str(path), text.encode(), mode)
             except OSError as error:
                 raise InstallError(f"{path} cannot be written: {error.strerror}.") from None
-        for folder in sorted(self._folders, reverse=True):
-            with contextlib.suppress(OSError):
-                folder.rmdir()
 
 
 class Ledger(Plan):
@@ -95,6 +89,8 @@ class Ledger(Plan):
         super().__init__()
         self.path = as_path(folder, "installed.json")
         self.additions = self._load()
+        self._as_loaded = deepcopy(self.additions)
+        self._folders: list[Path] = []  # to remove, if they end up empty
 
     def addition(self, path: Path) -> Addition:
         """The record for a file that is about to be added to."""
@@ -170,22 +166,45 @@ class Ledger(Plan):
                     found.append(path)
         return found
 
+    def remove_folder(self, path: Path) -> None:
+        self._folders.append(path)
+
     def forget(self, path: Path) -> None:
         for folder in self.additions.pop(str(path), Addition()).folders:
             self.remove_folder(Path(folder))
 
     def apply(self) -> None:
+        """Runs take turns, so that each sees what the others have recorded."""
         self.check()
-        files = {path: asdict(addition) for path, addition in self.additions.items()}
+        if self.changes() or self.additions != self._as_loaded:
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                with native.locked(str(self.path.parent)):
+                    self.check()
+                    self._record()  # first: a record of what was not added is harmless
+                    super().apply()
+            except OSError as error:
+                raise InstallError(f"{self.path} cannot be written: {error.strerror}.") from None
+        for folder in sorted(self._folders, reverse=True):
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
+    def _record(self) -> None:
+        before, now = self._as_loaded, self._load()
+        theirs = {path for path in before | now if before.get(path) != now.get(path)}
+        for path, verb in self.changes().items():
+            if str(path) in theirs or (theirs and verb == "delete"):  # they may need that file
+                raise InstallError(f"{self.path} has changed in the meantime. Run this again.")
+        ours = {path: each for path, each in self.additions.items() if path not in theirs}
+        merged = ours | {path: each for path, each in now.items() if path in theirs}
+        files = {path: asdict(addition) for path, addition in merged.items()}
         text = json.dumps({"format": FORMAT, "files": files}, indent=2) + "\n"
-        # Written first: a record of what was not added is harmless, and the reverse is not.
         record = Plan()
         record.write(self.path, text if files else None)
         record.apply()
-        super().apply()
 
     def _load(self) -> dict[str, Addition]:
-        text = self.read(self.path)
+        text = read_text(self.path)
         try:
             data: Any = json.loads(text) if text else {"format": FORMAT, "files": {}}
             if data["format"] != FORMAT:

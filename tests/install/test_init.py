@@ -9,6 +9,9 @@ import sys
 import pytest
 
 from cmdguard.agents.common.registration import all_agents
+from cmdguard.agents.common.settings import InstallError
+from cmdguard.install.ledger import Ledger
+from cmdguard.model.places import state_folder
 from tests.support.machine import command_in
 
 EVERY_AGENT = [f"--agent={name}" for name in all_agents()]
@@ -283,6 +286,28 @@ def test_settings_that_change_while_it_asks_are_not_overwritten(machine, monkeyp
     )
     assert "changed in the meantime" in machine.run("init", status="error")
     assert machine.settings() == approved
+
+
+def test_runs_in_many_projects_at_once_lose_no_record(machine):
+    projects = [machine.write(f"../app{at}/.git/HEAD", "").resolve().parents[1] for at in range(4)]
+    command = [sys.executable, "-m", "cmdguard", "init", "--agent=claude"]
+    pipe = subprocess.PIPE
+    runs = [subprocess.Popen(command, cwd=each, stdout=pipe, stderr=pipe) for each in projects]
+    assert [run.communicate()[1] for run in runs] == [b""] * len(runs)
+    ledger = Ledger(state_folder(os.environ))
+    assert {str(each / LOCAL) for each in projects} <= ledger.additions.keys()
+
+
+def test_a_plan_keeps_the_records_that_were_made_since(machine):
+    first, second, third = (Ledger(machine.home) for _ in range(3))
+    first.add_file(machine.path("a"), "a")
+    second.add_file(machine.path("b"), "b")
+    third.drop_file(machine.path("README.md"))
+    first.apply()
+    second.apply()
+    with pytest.raises(InstallError, match="changed in the meantime"):
+        third.apply()  # the others may need what it would delete
+    assert Ledger(machine.home).additions.keys() == {str(machine.path(name)) for name in "ab"}
 
 
 def test_uninstall_in_the_home_folder_leaves_the_users_hooks(machine, monkeypatch):
