@@ -65,7 +65,8 @@ def exchange(folder: bytes, name: str, request: bytes) -> bytes:
     line = _socket.socket(_socket.AF_UNIX)
     try:
         line.settimeout(SILENCE_SECONDS)
-        attach(line, folder, name)
+        if not posix.readlink(folder + b"/" + name.encode()).endswith(attach(line, folder, name)):
+            raise PermissionError("another socket has taken its place")
         line.sendall(request)
         line.shutdown(_socket.SHUT_WR)
         end, pieces = time.monotonic() + _PATIENCE_SECONDS, []
@@ -78,8 +79,11 @@ def exchange(folder: bytes, name: str, request: bytes) -> bytes:
     return b"".join(pieces).partition(ANSWER)[2]
 
 
-def attach(line: _socket.socket, *folders: bytes | str, binding: bool = False) -> None:
-    """A socket's whole path may be too long for the system, so it is named from the last folder."""
+def attach(line: _socket.socket, *folders: bytes | str, binding: bool = False) -> bytes:
+    """A socket's whole path may be too long for the system, so it is named from the last folder.
+
+    Returns the socket's change time, which no program can set, and with which its link ends.
+    """
     here = posix.open(".", posix.O_RDONLY)
     try:
         for folder in folders:
@@ -88,6 +92,7 @@ def attach(line: _socket.socket, *folders: bytes | str, binding: bool = False) -
             if status.st_uid != posix.geteuid() or status.st_mode & 0o077:
                 raise PermissionError("the folder is not this user's alone")
         (line.bind if binding else line.connect)(SOCKET)
+        return b"-%d" % posix.lstat(SOCKET).st_ctime_ns
     finally:
         posix.fchdir(here)
         posix.close(here)

@@ -36,30 +36,32 @@ def start(folder: bytes, *, replacing: bool) -> None:
         remove(link, os.readlink(link))
     os.makedirs(folder, 0o700, exist_ok=True)
     choices = (environ.get("XDG_RUNTIME_DIR", ""), environ.get("TMPDIR", ""), "/tmp")
-    temporary = next(each for each in choices if os.path.isabs(each) and os.path.isdir(each))
+    temporary = next(each for each in choices if os.path.isabs(each) and os.access(each, os.W_OK))
     private = f"{temporary}/cmdguard-{os.urandom(8).hex()}"
     os.mkdir(private, 0o700)
     try:
-        _launch(link, private)
+        with socket.socket(socket.AF_UNIX) as listener:
+            made = client.attach(listener, private, binding=True).decode()
+            os.rename(private, private + made)
+            private += made
+            os.symlink(private, link)
+            _launch(listener.fileno(), link, private)
     except OSError:
         remove(link, private)
 
 
-def _launch(link: str, private: str) -> None:
+def _launch(listener: int, link: str, private: str) -> None:
     flags = ["-I"] if sys.flags.isolated else ["-EP" if sys.flags.ignore_environment else "-P"]
-    with socket.socket(socket.AF_UNIX) as listener:
-        client.attach(listener, private, binding=True)
-        os.symlink(private, link)
-        subprocess.Popen(
-            [sys.executable, *flags, "-c", _SERVE, str(listener.fileno()), link, private],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            cwd="/",
-            env={name: os.environ[name] for name in _KEPT if name in os.environ},  # so no secret
-            pass_fds=[listener.fileno()],
-            start_new_session=True,
-        )
+    subprocess.Popen(
+        [sys.executable, *flags, "-c", _SERVE, str(listener), link, private],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={name: os.environ[name] for name in _KEPT if name in os.environ},  # so no secret
+        pass_fds=[listener],
+        start_new_session=True,
+    )
 
 
 def leads_to(link: str, private: str) -> bool:

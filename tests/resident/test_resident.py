@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -135,6 +136,19 @@ def test_only_its_user_can_reach_it(site, denial, is_the_link):
     assert folder.stat().st_mode & 0o777 == 0o700
     folder.chmod(0o755)
     assert site.call() == (denial, "alone")
+
+
+def test_a_socket_put_in_its_place_is_sent_nothing(site, denial, monkeypatch):
+    """An agent's sandbox may let commands write in the temporary folder."""
+    monkeypatch.chdir(next(site.folder.iterdir()))
+    with socket.socket(socket.AF_UNIX) as other:
+        other.bind("other")
+        other.listen()
+        other.setblocking(False)
+        os.rename("other", "socket")
+        site.call()
+        with other.accept()[0] as line:
+            assert line.recv(1) == b""
 
 
 def test_the_home_folder_can_be_copied_and_its_end_leaves_nothing(site, denial, tmp_path):
