@@ -1,6 +1,5 @@
 """`cmdguard log`: what the guard did."""
 
-import json
 import os
 import time
 from collections import Counter
@@ -11,7 +10,7 @@ from datetime import datetime
 import click
 
 from cmdguard.cli.options import json_option, since_option
-from cmdguard.cli.terminal import say, say_escaped
+from cmdguard.cli.terminal import json_of, say, say_escaped
 from cmdguard.engine import Guard, Setup
 from cmdguard.engine.explain import citation
 from cmdguard.model import native
@@ -46,7 +45,7 @@ def log(since: float | None, everywhere: bool, as_json: bool) -> None:
     records = list(store.read(since or 0, "" if everywhere else project_of(policy)))
     for record in records:
         if as_json:
-            say(json.dumps(record))
+            say(json_of(record))
             continue
         project = abbreviated(record["project"], "//", policy.home)
         say_escaped(f"{_when(record)}  {record['agent'] or 'user':8} {project}  {_what(record)}")

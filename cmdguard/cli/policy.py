@@ -1,18 +1,26 @@
 """`rules` and `ls`: what the policy says, and which files it protects."""
 
-import json
 import posixpath
 from typing import Any, NamedTuple
 
 import click
 
 from cmdguard.cli.options import current_setup, json_option, policy_options, session_option
-from cmdguard.cli.terminal import from_here, origin, paint, report_faults, say, say_escaped, width
+from cmdguard.cli.terminal import (
+    from_here,
+    json_of,
+    origin,
+    paint,
+    report_faults,
+    say,
+    say_escaped,
+    width,
+)
 from cmdguard.engine import Guard, Setup
 from cmdguard.engine.explain import rule_data
 from cmdguard.model import native, places
 from cmdguard.model.findings import Rule
-from cmdguard.model.paths import abbreviated, is_within, to_native
+from cmdguard.model.paths import abbreviated, is_within
 from cmdguard.model.values import printable, some_of
 from cmdguard.policy.formats import session_file, system_file
 from cmdguard.policy.listing import loosenings, merged_rules, rules_of
@@ -35,7 +43,7 @@ def rules(config: str | None, no_defaults: bool, session: str, as_json: bool) ->
     setup = current_setup(config, no_defaults, session)
     policy = Guard(setup).policy(native.getcwd())
     if as_json:
-        say(json.dumps(_as_data(policy, setup), indent=2))
+        say(json_of(_as_data(policy, setup), indent=2))
     else:
         _show_rules(policy, setup)
     return report_faults(policy)
@@ -66,7 +74,7 @@ def _layer_files(policy: Policy, setup: Setup) -> dict[str, str]:
     }
     if setup.session:
         files["session"] = session_file(setup.environ, setup.session)
-    return {layer: to_native(path) for layer, path in files.items()}
+    return files
 
 
 def _as_data(policy: Policy, setup: Setup) -> dict[str, Any]:
@@ -74,7 +82,7 @@ def _as_data(policy: Policy, setup: Setup) -> dict[str, Any]:
         return [{"effect": effect, **rule_data(rule)} for rule, effect in rules]
 
     return {
-        "root": to_native(policy.root),
+        "root": policy.root,
         "layers": _layer_files(policy, setup),
         "rules": rows(merged_rules(policy)),
         "needs_trust": rows(loosenings(policy)),
@@ -107,7 +115,7 @@ def ls(
         for path, each in sorted(found.items())
     ]
     if as_json:
-        say(json.dumps([each.as_data() for each in rows], indent=2))
+        say(json_of([each.as_data() for each in rows], indent=2))
     else:
         _show(rows, policy)
         _show_others({path: each for path, each in held.names.items() if path not in found}, policy)
@@ -125,7 +133,7 @@ class _Row(NamedTuple):
     secrets: list[str]
 
     def as_data(self) -> dict[str, Any]:
-        return self._asdict() | {"path": to_native(self.path), "rule": rule_data(self.rule)}
+        return self._asdict() | {"rule": rule_data(self.rule)}
 
 
 def _show(rows: list[_Row], policy: Policy) -> None:

@@ -1,6 +1,5 @@
 """`cmdguard status`."""
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -15,10 +14,10 @@ from cmdguard.agents.common.registration import Obstacle
 from cmdguard.cli.log import in_a_line, last_week
 from cmdguard.cli.options import json_option
 from cmdguard.cli.setup import current_place, masked_lines
-from cmdguard.cli.terminal import paint, say, say_escaped
+from cmdguard.cli.terminal import json_of, paint, say, say_escaped
 from cmdguard.install.health import Health
 from cmdguard.install.report import Report, survey
-from cmdguard.model.paths import from_native, to_native
+from cmdguard.model.paths import from_native
 from cmdguard.model.times import as_moment
 from cmdguard.model.values import some_of
 from cmdguard.policy.overrides import Exemption
@@ -39,7 +38,7 @@ def status(as_json: bool) -> int:
     place = current_place()
     report = survey(place, Path.cwd())
     if as_json:
-        say(json.dumps(_as_data(report), indent=2))
+        say(json_of(_as_data(report), indent=2))
     else:
         _show(report, place)
     return 0 if report.guarded else _UNPROTECTED
@@ -112,13 +111,13 @@ def _as_data(report: Report) -> dict[str, Any]:
         "protected": report.guarded,
         "project": str(report.root),
         "mode": "manual" if report.mode == "standard" else report.mode,  # as programs know it
-        "sources": [{"file": to_native(path), "layer": layer} for path, layer in report.sources],
+        "sources": [{"file": path, "layer": layer} for path, layer in report.sources],
         "protected_files": len(report.protected),
         "tracked": report.tracked,
         "masked": report.masked.names,
         "resident": report.residents,
         "exemptions": [exemption._asdict() for exemption in report.exemptions],
-        "pending_trust": list(map(to_native, report.pending_trust)),
+        "pending_trust": report.pending_trust,
         "last_week": last_week(os.environ, from_native(str(report.root))),
         "sync": report.sync,
         "problems": [asdict(problem) for problem in report.problems],

@@ -1,6 +1,8 @@
 """Writing to a terminal. Text that came from a user goes through `printable` first."""
 
+import json
 import os
+import re
 from unicodedata import combining, east_asian_width
 
 import click
@@ -12,6 +14,7 @@ from cmdguard.model.values import printable
 from cmdguard.policy.policy import Policy
 
 ERROR = 3  # as an exit status; 1 and 2 are verdicts
+_ON_A_DRIVE = r'(?<=[^\\]")/(?:[A-Z]|UNC):[^"]*'  # at the start of a JSON string
 COLOURS = {
     Verdict.ALLOW: "green",
     Verdict.PASS: "green",
@@ -32,6 +35,12 @@ def say(text: str = "", *, err: bool = False) -> None:
 def say_escaped(text: str, *, err: bool = False) -> None:
     """One line with no colour, which may hold any text of a user's."""
     say(printable(text), err=err)
+
+
+def json_of(data: object, indent: int | None = None) -> str:
+    """With each path spelled as the system does."""
+    text = json.dumps(data, indent=indent)
+    return re.sub(_ON_A_DRIVE, lambda path: to_native(path[0]), text) if WINDOWS else text
 
 
 def from_here(path: str) -> str:

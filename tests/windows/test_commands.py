@@ -93,6 +93,9 @@ def test_exempt_and_trust(computer):
     computer.run("check", "cat certs/server.pem", status=2)
     computer.run("trust", "--yes")
     computer.run("check", "cat certs/server.pem")
+    computer.run("status", "--json", status=1)
+    for command in ("log", "ls", "rules"):
+        assert "C:/" in computer.run(command, "--json")
 
 
 def test_test(computer):
