@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterable
 from fnmatch import filter as matching
 from functools import lru_cache
-from typing import NamedTuple
 
-from cmdguard.model.access import CHANGING, Kind
+from cmdguard.model.access import Kind
 from cmdguard.model.files import Files
 from cmdguard.model.findings import Judgement
 from cmdguard.model.globs import has_magic
@@ -24,20 +23,16 @@ _SCANNED = 5000
 _WORD = re.compile(r"""[^\s"'`;&|<>()/=@:,\\]+""")
 _KEYWORDS = {"if", "then", "else", "elif", "fi", "for", "while", "until", "do", "done", "case"}
 _COMMAND_START = re.compile(r"(?:^|[;&|]\s|(?:^|[\s$<])\(|(?:^|\s)(?:then|else|if|do|sudo)\s)\s*$")
-_FILLER = re.compile(r"[-.~*!+\[\]{}]{1,2}|…|dev|null|\$|\$\{?(?:[A-Z_]+|[a-z\d?@#*])\}?")
+_FILLER = re.compile(r"[-.~*!+\[\]{}]{1,2}|…|dev|null|\$")
+_VARIABLE = re.compile(r"\$\{?(?:[A-Z_]+|[a-z\d?@#*])\}?")
 _OPTION = re.compile(r"--[a-z][a-z-]*|-[A-Za-z]{1,4}")
 _NAME = re.compile(r"[A-Z][A-Z_]*")
-_HEADER = re.compile(r"""(?:-H|--header) ?["']$""")
 _DESCRIPTOR = re.compile(r"(?:^|\s)\d>|>&\d")
 # Punctuation beside a hidden word may belong to it.
 _HIDDEN_RUN = re.compile(r"""\0(?:[^\w\s]*\0| \0)*""")
 
 
-class Vocabulary(NamedTuple):
-    """The words of a command that its judgement explains."""
-
-    words: frozenset[str]
-    writes: bool  # so a word in capitals may be a value, and not the name that a search is for
+Vocabulary = frozenset[str]  # the words of a command that its judgement explains
 
 
 def vocabulary_of(judgement: Judgement, files: Files) -> Vocabulary:
@@ -50,8 +45,7 @@ def vocabulary_of(judgement: Judgement, files: Files) -> Vocabulary:
         is_made = each.kind in (Kind.WRITE, Kind.CREATE, Kind.DELETE)
         if is_made or files.exists(each.path, each.cwd):
             texts += [join(each.cwd, each.path), each.program]
-    writes = any(each.kind in CHANGING for each in judgement.accesses)
-    return Vocabulary(frozenset(_WORD.findall(" ".join(texts))), writes)
+    return frozenset(_WORD.findall(" ".join(texts)))
 
 
 def line_of(text: str, offset: int) -> tuple[str, bool]:
@@ -84,14 +78,16 @@ def _is_program(name: str) -> bool:
 
 def _is_explained(found: re.Match[str], before: str, vocabulary: Vocabulary) -> bool:
     word, after = found[0], found.string[found.end() : found.end() + 2]
-    if _FILLER.fullmatch(word) or _names_a_file(word, vocabulary.words):
+    if after[:1] == "@":  # as in `bob:swordfish@host:`, which may pass for a file's name
+        return False
+    if _FILLER.fullmatch(word) or _names_a_file(word, vocabulary):
         return True
+    if _VARIABLE.fullmatch(word):
+        return not before.endswith("\\") and found.string.count("'", 0, found.start()) % 2 == 0
     if word.isdigit():
         return bool(_DESCRIPTOR.search(before[-2:] + word + after[:1]))
-    if after == ": ":
-        return bool(_HEADER.search(before))
     if _NAME.fullmatch(word) and not before.rstrip("\"'").endswith("="):
-        return bool(re.match(r"=[^=\s]", after)) or ("_" in word and not vocabulary.writes)
+        return bool(re.match(r"=[^=\s]", after))
     return before[-1:].isspace() and bool(_OPTION.fullmatch(word))
 
 

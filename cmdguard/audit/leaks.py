@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cmdguard.agents.common.logs import Origin, Sent
 from cmdguard.audit.examiner import Places
-from cmdguard.audit.hits import Secret, Sighting, fingerprint_of
+from cmdguard.audit.hits import Hit, Secret, Sighting, fingerprint_of
 from cmdguard.model.context import Context
 from cmdguard.model.findings import Setup
 from cmdguard.model.paths import join, with_home
@@ -81,6 +81,15 @@ class Searcher:
         """What must be kept of a text that is too long to keep."""
         matches = self._masker_in(self._policy(origin)).find(text)
         return [text[max(0, each.start - _AROUND) : each.end + _AROUND] for each in matches]
+
+    def masked(self, hit: Hit, origin: Origin) -> Hit:
+        """A value may stand where a finding names a program or a file."""
+        mask = self._masker_in(self._policy(origin)).mask
+        if mask(shown := f"{hit.excerpt}\n{hit.summary}") == shown:
+            return hit
+        summary = mask(hit.summary)
+        path = hit.path if summary == hit.summary else mask(hit.path)
+        return hit._replace(excerpt=mask(hit.excerpt), summary=summary, path=path)
 
     def _in(self, message: Sent, policy: Policy) -> list[Sighting]:
         found = {}

@@ -31,13 +31,13 @@ class Linter:
     context: Context
     setup: Setup
     is_protected: IsProtected
+    searcher: Searcher
     before: Setup | None = None  # report only the verdicts that differ from this policy's
     since: float | None = None
     baseline: Baseline | None = None
     jobs: int = 1
     on_call: Callable[[Tally], None] = lambda tally: None
     needs_calls: bool = True  # to find none is an error
-    searcher: Searcher | None = None  # looks for secrets in what the model was sent
     tally: Tally = field(default_factory=Tally)
     _first_told_in: dict[int, str] = field(default_factory=dict)
 
@@ -51,7 +51,7 @@ class Linter:
                         self.tally.errors.add(notice)
                 for sighting in result.sightings:
                     self._see(sighting)
-                if hits := [hit for hit in result.hits if self._is_new(hit, call)]:
+                if isinstance(call, Call) and (hits := self._to_report(result.hits, call)):
                     self.tally.add(hits)
                     yield hits
         tally = self.tally
@@ -82,7 +82,7 @@ class Linter:
                 spool.seek(0)
                 again = (pickle.load(spool) for _ in range(self.tally.open_calls))
                 look = SecondLook(self.context, self.setup, self.before, elsewhere)
-                yield from examined(again, partial(_examine, look, None), self.jobs)
+                yield from examined(again, partial(_examine, look, self.searcher), self.jobs)
 
     def _jobs(self, log: LogFile, bad_rows: Notices) -> Iterator[Job]:
         tally, home, passages = self.tally, places.home(self.context.environ), Gatherer()
@@ -90,7 +90,7 @@ class Linter:
         origin = Origin(log.name)
 
         def sift(text: str) -> Sequence[str]:
-            return self.searcher.excerpts(text, origin) if self.searcher else ()
+            return () if self.before else self.searcher.excerpts(text, origin)
 
         for each in sources.read(log, self.context, self.is_protected, sift):
             if isinstance(each, BadRow):
@@ -104,7 +104,7 @@ class Linter:
                 self.on_call(tally)
                 worktrees = (*worktrees, *added_by(each, home))[-_WORKTREES:]
                 yield each._replace(worktrees=worktrees) if worktrees else each
-            elif self.searcher:
+            elif not self.before:
                 tally.messages += 1
                 yield from passages.add(each)
         yield from passages.finish()
@@ -136,9 +136,12 @@ class Linter:
         else:
             self.tally.see(sighting)
 
-    def _is_new(self, hit: Hit, call: Job) -> bool:
+    def _to_report(self, hits: Iterable[Hit], call: Call) -> list[Hit]:
+        return [self.searcher.masked(hit, call.origin) for hit in hits if self._is_new(hit, call)]
+
+    def _is_new(self, hit: Hit, call: Call) -> bool:
         # A resumed or forked session starts with a copy of the old one.
-        if isinstance(call, Call) and call.id and call.time:
+        if call.id and call.time:
             if len(self._first_told_in) > _REMEMBERED:
                 self._first_told_in.clear()
             key = hash((hit.fingerprint, hit.outcome))
@@ -150,7 +153,7 @@ class Linter:
         return True
 
 
-def _examine(examiner: Examiner | SecondLook, searcher: Searcher | None, job: Job) -> Result:
+def _examine(examiner: Examiner | SecondLook, searcher: Searcher, job: Job) -> Result:
     if isinstance(job, Call):
         return examiner.examine(job)
-    return Result(sightings=searcher.search(job) if searcher else ())
+    return Result(sightings=searcher.search(job))

@@ -89,10 +89,12 @@ def lint(
     accepted = _baseline(baseline, update_baseline, is_protected) if baseline else None
     progress = _Progress()
     before = plain if compare else None
+    whole = Context.of(dict(os.environ), context.cwd)  # the environment holds secrets too
     linter = Linter(
         context,
         setup,
         is_protected,
+        Searcher(whole, setup._replace(environ=whole.environ)),
         before,
         since,
         accepted,
@@ -100,9 +102,6 @@ def lint(
         progress.show,
         not scripts,
     )
-    if not compare:  # the environment holds secrets too
-        whole = Context.of(dict(os.environ), context.cwd)
-        linter.searcher = Searcher(whole, setup._replace(environ=whole.environ))
     if paths:
         found = sources.files_in(dict.fromkeys(paths), linter.cannot_open, scripts)
         logs: Iterable[LogFile] = sources.by_session(found, is_protected)

@@ -4,26 +4,34 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from cmdguard.agents.common.event import Event
+from cmdguard.model import native
 from cmdguard.model.findings import Finding, Judgement
+from cmdguard.model.late import load
 from cmdguard.model.values import shown, some_of
 from cmdguard.policy import journal
 from cmdguard.secrets.shapes import hide_credentials
 
 # The summaries of these findings repeat no argument that could be a password.
 _WITHOUT_QUOTES = ("guard", "dynamic", "unknown-path", "secret", "serve", "upload")
+# These name an unknown program or a new file, and so whatever word the agent typed there.
+_WITH_FREE_WORDS = ("give", "copy", "move")
 
 
 def refused(event: Event, judgement: Judgement) -> None:
     with suppress(Exception):
         first = judgement.findings[0]
         paths = dict.fromkeys(each.path for each in judgement.findings if each.path)
+        summary, *names = _summary(first), *map(shown, paths)
+        if first.code in _WITH_FREE_WORDS or not all(map(native.exists, paths)):
+            mask = load("secrets.masking:masker_for")(event.policy()).mask
+            summary, *names = map(mask, (summary, *names))
         _add(
             event,
             journal.REFUSAL,
-            _summary(first),
+            summary,
             verdict=str(judgement.verdict),
             code=first.code,
-            paths=list(map(shown, paths)),
+            paths=names,
             rule=first.rule and first.rule._asdict(),
         )
 
