@@ -6,8 +6,8 @@ from cmdguard.inline.launch import run_inline, run_operands
 from cmdguard.inline.process import Launch
 from cmdguard.model.access import Kind
 from cmdguard.model.values import Arg
-from cmdguard.programs.arguments import joined
-from cmdguard.programs.effects import Call, Effect, Load, Run
+from cmdguard.programs.arguments import joined, variables_named
+from cmdguard.programs.effects import Call, Effect, Load, PrintVariables, Run
 from cmdguard.programs.options import Parsed
 
 
@@ -71,6 +71,8 @@ def _line_editor(call: Call, parsed: Parsed, language: str) -> Iterator[Effect]:
     if parsed.has("-n", "-p", "-a", "-F", "-i"):
         for path in parsed.operands[not lines :]:
             yield call.access(Kind.EDIT if parsed.has("-i") else Kind.READ, path)
+    if parsed.has("-p") and not parsed.has("-i") and (names := variables_named(call)):
+        yield PrintVariables(names)
     yield from run_inline(call, joined(lines), launch) if lines else run_operands(call, launch)
 
 

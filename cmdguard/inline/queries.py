@@ -58,6 +58,8 @@ def _filtered(
     for each in filters:
         if any(word in each for word in ("env", "ENV", "load", "import")):
             yield from _mentions(call, each, parsed.value("-L") or ".")
+    if parsed.has("-i"):
+        return
     values = None
     if call.captured and parsed.has("-r") and filters and not parsed.has("-s", "-n", "-R"):
         given = Stream.joined([text_of(call, path) for path in inputs or STANDARD_INPUT[:1]])

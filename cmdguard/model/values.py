@@ -14,6 +14,7 @@ OMITTED = "\ufdd2"  # stands for the items that were left out of a long list
 CHANGED = OMITTED * 2  # for what something has made of those items
 _ENVIRONMENT_MARK = "\ufdd3"
 ENVIRONMENT = UNKNOWN + _ENVIRONMENT_MARK  # unknown text that came from a listing of variables
+SETTING = f"{UNKNOWN}={SECRET}"  # a line of such a listing, whose value `cmdguard run` masks
 RESERVED = UNKNOWN + SECRET + OMITTED + _ENVIRONMENT_MARK
 _SUBSTITUTES = "\ufde0\ufde1\ufde2\ufde3"
 _TO_SUBSTITUTES = str.maketrans(RESERVED, _SUBSTITUTES)

@@ -102,17 +102,19 @@ def _named(listing: Listing, pattern: str) -> Listing:
     return listing.where(lambda item: may_fit(pattern, name_of(item.relative)))
 
 
-def robocopy(call: Call, _: Parsed) -> Iterable[Effect]:
+def robocopy(call: Call, _: Parsed) -> Iterator[Effect]:
     switches, operands = _split(call.argv[1:])
+    for name in ("log", "log+", "unilog", "unilog+"):
+        yield from (call.access(Kind.WRITE, path) for path in switches.get(name, ()))
     if len(operands) < 2 or {"l", "quit"} & {*switches}:
-        return ()
+        return
     source, destination, *names = operands
     options = [f"--exclude={name_of(each)}/" for each in switches.get("xd", ())]
     options += [f"--exclude={name_of(each)}" for each in switches.get("xf", ())]
     options += ["--delete"] * bool({"mir", "purge"} & {*switches})
     options += ["--remove-source-files"] * bool({"mov", "move"} & {*switches})
     recurses = bool({"s", "e", "mir"} & {*switches})
-    return _as_rsync(call, source, destination, names, options, recurses)
+    yield from _as_rsync(call, source, destination, names, options, recurses)
 
 
 def xcopy(call: Call, _: Parsed) -> Iterable[Effect]:

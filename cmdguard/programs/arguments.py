@@ -1,5 +1,6 @@
 """What a program finds when it opens one of its arguments."""
 
+import re
 from collections.abc import Sequence
 
 from cmdguard.model.paths import with_home
@@ -62,3 +63,8 @@ def joined(pieces: Sequence[Arg]) -> Arg:
     first, last = pieces[0].span, pieces[-1].span
     end = last.end if last.source is first.source else first.end
     return arg_at("\n".join(pieces), Span(first.source, first.start, max(end, first.end)))
+
+
+def variables_named(call: Call) -> list[str]:
+    """In a line editor's script, as Perl, Ruby and awk spell them: `$ENV{NAME}`, `ENV["NAME"]`."""
+    return re.findall(r"ENV(?:IRON)?[{\[]\W?(\w+)", " ".join(call.argv))

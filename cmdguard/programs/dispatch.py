@@ -111,6 +111,10 @@ def inner_commands(
     if not (command or texts or scripts):
         return
     setting, arguments = setting_of(parsed, elsewhere=elsewhere), parsed.playing("argument")
+    if elsewhere and (names := load("programs.fields:secret_variables")([*command, *texts])):
+        yield effect.Disclose(call.label)
+        variables = {**dict.fromkeys(names, SECRET), **(setting.variables or {})}
+        setting = setting._replace(variables=variables)
     if command := after(command, "--"):
         yield effect.Run(command, setting)
     if texts == ["-"]:

@@ -5,7 +5,7 @@ they name fields, and whatever is not understood counts as selecting the secret.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cmdguard.model import limits
 from cmdguard.model.shipped import shipped_table
@@ -51,6 +51,15 @@ def is_secret_name(name: str) -> bool:
     parts = [*usual["secret_endings"], *shipped_table("fields")["secret"]]
     parts += [f"_{word}_" for word in (*usual["secret_words"], *usual["hinting_words"])]
     return not is_known(name) or (any(each in words for each in parts) and not _is_plain(name))
+
+
+def secret_variables(command: Sequence[str]) -> list[str]:
+    """Those that a command for another machine asks for. A bare value has nothing to mask by."""
+    lists = re.findall(r"\$\{?(\w+)|\bprintenv((?: +\w+)+)", " ".join(command))
+    names = [name for pair in lists for name in " ".join(pair).split()]
+    describing = {*shipped_table("words")["describing_words"]} - {"uri", "url"}
+    names = [name for name in names if name.rpartition("_")[2].lower() not in describing]
+    return [name for name in names if name.isupper() and name != "PWD" and is_secret_name(name)]
 
 
 def _is_plain(name: str) -> bool:

@@ -36,7 +36,7 @@ def _matching(forms: str, call: Call, parsed: Parsed, program: Program) -> str:
     typed = [" ".join(operands[:count]) for count in range(len(operands) + 1)]
     for form in items(forms):
         terms = form.split()
-        conditions = [each for each in terms if each.lstrip("!")[0] == "-" or each in _ON_OPERANDS]
+        conditions = [each for each in terms if _is_condition(each)]
         unwanted = [each[1:] for each in terms if each[0] == "!" and each not in conditions]
         pattern = " ".join([each for each in terms if each[0] != "!" and each not in conditions])
         words = _first_match(pattern, typed)
@@ -45,6 +45,11 @@ def _matching(forms: str, call: Call, parsed: Parsed, program: Program) -> str:
         if all(_first_match(each, typed) is None for each in unwanted):
             return " ".join([call.label or call.name, *words.split()[len(program.route) :]])
     return ""
+
+
+def _is_condition(term: str) -> bool:
+    """A lone `-` is an operand."""
+    return term in _ON_OPERANDS or (term.startswith(("-", "!-")) and term != "-")
 
 
 def _first_match(pattern: str, texts: list[str]) -> str | None:

@@ -13,6 +13,7 @@ from cmdguard.model.values import (
     ENVIRONMENT,
     NO_OUTPUT,
     SECRET,
+    SETTING,
     UNKNOWN,
     UNKNOWN_OUTPUT,
     Arg,
@@ -20,6 +21,7 @@ from cmdguard.model.values import (
 )
 from cmdguard.model.view import View
 from cmdguard.programs import effects as effect
+from cmdguard.programs.arguments import variables_named
 from cmdguard.programs.dispatch import effects
 from cmdguard.shell.channels import NOTHING, Buffer, Channel, Input
 from cmdguard.shell.processes import finish, new_shell, run_script, run_text
@@ -48,6 +50,8 @@ def run_program(args: Sequence[Arg], reading: Reading, label: str = "") -> bool 
         is_only_shown=scope.channel("1").is_only_shown,
         is_changed=changes.is_changed,
     )
+    if SETTING in call.stdin.text:
+        call = load("programs.listings:without_unused_values")(call)
     output, analysis = Perhaps(scope), scope.analysis
     loads, printers = len(analysis.loads), len(analysis.flow.printers)
     succeeds, is_stale, done = None, False, _Done()
@@ -112,6 +116,10 @@ def _follow_secrets(done: _Done, call: effect.Call, reading: Reading) -> None:
             scope.print(Stream(SECRET + "\n"), call.argv[0], state)
         elif access.kind is Kind.COPY and not access.destination and ENVIRONMENT in text:
             scope.let_out(text, call.argv[0], state, UNKNOWN)
+    for access in done.of_kind(Kind.EDIT) if flow.printers else ():  # `sed -i "s/X/$TOKEN/" file`
+        is_used = is_given or SECRET in "".join(map(call.variable, variables_named(call)))
+        if is_used and not access.tree and not access.settings:
+            scope.let_out(SECRET, call.argv[0], state, join(access.cwd, access.path))
     only_wraps = done.started and not any(each.elsewhere for each in done.started)
     if done.prints_secret and not done.writes and not scope.channel("1").exposes:
         flow.followed += done.of_kind(Kind.READ) if call.captured else []
@@ -153,7 +161,12 @@ def _apply(each: effect.Effect, call: effect.Call, reading: Reading) -> None:
     elif isinstance(each, Served):
         scope.analysis.trace.served += [] if state.machine.elsewhere else [each]
     elif isinstance(each, effect.PrintVariables):
-        everything = [state.machine.listing, *[SECRET] * state.exports_secret()]
+        # The later lines of a value have no name, so only masking makes a list of names safe.
+        is_masked = not scope.analysis.flow.printers and all(
+            each.program == "cmdguard" for each in scope.analysis.loads
+        )
+        secret = SETTING if is_masked else SECRET
+        everything = [state.machine.listing, *[secret] * state.exports_secret()]
         values = [reading.exported(name) for name in each.names] or everything
         scope.print(Stream.of_lines(values), call.argv[0], state)
     elif isinstance(each, effect.MakeFile) and each.path != "/dev/null":

@@ -44,6 +44,22 @@ def test_the_refusal_says_what_would_happen(shared_sample, command, code, summar
     assert "exempt" not in refusal(judgement)
 
 
+@pytest.mark.parametrize(
+    ("command", "offer"),
+    [
+        ("heroku config -a web | grep -i NODE_ENV", "heroku config:get NODE_ENV -a web"),
+        ("doppler secrets | grep ^PORT", "doppler secrets get PORT"),
+    ],
+)
+def test_a_search_for_a_plain_setting_is_offered_that_setting(shared_sample, command, offer):
+    assert offer_in(shared_sample.judge(command)) == offer
+    assert shared_sample.judge(offer).verdict is Verdict.PASS
+
+
+def test_a_search_for_a_secret_is_offered_nothing(shared_sample):
+    assert "use: " not in refusal(shared_sample.judge("heroku config | grep DATABASE_URL"))
+
+
 def test_the_refusal_names_the_uses_that_pass(shared_sample):
     text = refusal(shared_sample.judge("op read op://app/db/password"))
     uses = re.findall(r"`([^`]*\.\.\.[^`]*)`", text)

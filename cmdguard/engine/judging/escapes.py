@@ -1,5 +1,6 @@
 """Findings about secrets that leave unread: printed by a program, uploaded or served."""
 
+import re
 from collections.abc import Iterator
 
 from cmdguard.engine.case import Case
@@ -10,17 +11,20 @@ from cmdguard.model.access import WHOLE_TREE, Access, Kind
 from cmdguard.model.checkouts import is_tracked
 from cmdguard.model.findings import Finding, Tool, Verdict
 from cmdguard.model.paths import join, name_of
+from cmdguard.model.shipped import shipped_table
 from cmdguard.model.trace import Escape, Invocation, Printer, Served
 from cmdguard.model.values import UNKNOWN, is_known, printable
 from cmdguard.policy.commands.book import Book
 from cmdguard.policy.commands.invocations import CommandCall, Programs
 from cmdguard.policy.commands.matching import Views
 from cmdguard.policy.policy import Protection
+from cmdguard.programs.fields import selects_no_secret
 
 _SAFE_USES = (
     'You can give it to a program without seeing it: `{} program`, `program "$(...)"` or'
     " `... | program`. You can also save it in a new protected file, such as `.env.NAME` or"
-    " `NAME.key`. If it is JSON, `| jq keys` lists only the names in it."
+    " `NAME.key`. If it is JSON, `| jq keys` lists only the names in it, and"
+    " `| jq .FIELD` shows a harmless one."
 )
 _SEND_LESS = "The environment may hold secrets. Name the variables that you need to send."
 
@@ -68,11 +72,25 @@ def _about_printed(escape: Escape, printer: Printer, case: Case) -> Finding:
     summary = f"`{actor}` would {deed}"
     is_powershell = case.request.tool is Tool.POWERSHELL
     remedy = _SAFE_USES.format("$env:NAME = ...;" if is_powershell else "NAME=$(...)")
-    if is_known(printer.form):
+    if getter := _getting_one(printer, case):
+        remedy += f"\nTo see that setting alone, use: {getter}"
+    elif is_known(printer.form):
         rule = f'`pass = "{form}"` under `[[command]]`'
         remedy += f"\nIf you must see it, ask the user to add {rule} in cmdguard.toml"
         remedy += " and to run `cmdguard trust`."
     return Finding(Verdict.DENY, "secret", summary, by.span, remedy=remedy)
+
+
+def _getting_one(printer: Printer, case: Case) -> str:
+    """For `heroku config | grep NODE_ENV`, whose pattern could also match a secret's line."""
+    getter = shipped_table("fields")["getters"].get(printer.form)
+    searches = [each.argv for each in case.trace.invocations if each.name in ("grep", "rg")]
+    names = [word.strip("^:=") for argv in searches[:1] for word in argv[1:] if word[:1] != "-"]
+    if not getter or len(names) != 1 or not re.fullmatch(r"[A-Z][A-Z\d_]*", names[0]):
+        return ""
+    options = [word.span.text for word in printer.argv[1:] if word not in printer.form.split()]
+    command = " ".join([printer.argv[0].span.text, getter, names[0], *options])
+    return command if selects_no_secret(names[0]) and command.isprintable() else ""
 
 
 def _is_let_through(printer: Printer, case: Case) -> bool:

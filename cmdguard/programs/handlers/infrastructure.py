@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from cmdguard.model.access import Kind
+from cmdguard.model.paths import join
 from cmdguard.model.values import SECRET, UNKNOWN_OUTPUT, Stream
-from cmdguard.programs.effects import Call, Disclose, Effect
+from cmdguard.programs.effects import Call, Disclose, Effect, MakeFile
 from cmdguard.programs.fields import is_secret_name
 from cmdguard.programs.options import Parsed
 from cmdguard.programs.secret_forms import asks_for_secret
@@ -16,14 +18,34 @@ _SENSITIVE = r"\bsensitive *= *true"
 
 def kubectl_objects(call: Call, parsed: Parsed) -> Iterator[Effect]:
     """A table of secrets shows only their names, but any other format shows their data."""
-    kinds = [*parsed.operands[:1], *[each for each in parsed.operands if "/" in each]]
-    named = [found[1] for each in kinds if (found := re.search(_SECRET_RESOURCE, each))]
+    named = _secret_kinds(parsed)
     is_whole = parsed.has("-o", "--template") or call.label.endswith(("edit", "applied"))
     if named and is_whole and parsed.value("-o") != "wide" and asks_for_secret(parsed):
         return _secret(f"{call.label} {named[0]}")
     if any("/secrets" in path for path in parsed.values("--raw")):
         return _secret(call.label)
     return iter([UNKNOWN_OUTPUT])
+
+
+def oc_extract(call: Call, parsed: Parsed) -> Iterator[Effect]:
+    folder = parsed.value("--to") or call.argv[0].derive(".")
+    is_secret = (_secret_kinds(parsed) or parsed.has("-f")) and asks_for_secret(parsed)
+    if folder == "-":
+        yield from _secret(call.label) if is_secret else [UNKNOWN_OUTPUT]
+        return
+    keys = [key for each in parsed.values("--keys") for key in each.split(",")]
+    for key in keys:
+        path = folder.derive(join(folder, key).removeprefix("./"))
+        yield call.access(Kind.WRITE if parsed.has("--confirm") else Kind.CREATE, path)
+    if is_secret:
+        yield Disclose(call.label)
+        yield from (MakeFile(join(folder, key), SECRET) for key in keys or ["KEY"])
+    yield UNKNOWN_OUTPUT
+
+
+def _secret_kinds(parsed: Parsed) -> list[str]:
+    kinds = [*parsed.operands[:1], *[each for each in parsed.operands if "/" in each]]
+    return [found[1] for each in kinds if (found := re.search(_SECRET_RESOURCE, each))]
 
 
 def terraform_output(call: Call, parsed: Parsed) -> Iterator[Effect]:

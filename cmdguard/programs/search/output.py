@@ -10,7 +10,16 @@ from typing import NamedTuple
 from cmdguard.model import limits
 from cmdguard.model.access import Kind, Narrower, Tree
 from cmdguard.model.regex import Regex, compile_posix
-from cmdguard.model.values import SECRET, UNKNOWN, UNKNOWN_OUTPUT, Arg, Stream, blurred, is_known
+from cmdguard.model.values import (
+    SECRET,
+    SETTING,
+    UNKNOWN,
+    UNKNOWN_OUTPUT,
+    Arg,
+    Stream,
+    blurred,
+    is_known,
+)
 from cmdguard.programs.arguments import STANDARD_INPUT, text_of
 from cmdguard.programs.effects import Call, Effect, Status
 from cmdguard.programs.find.survey import Survey
@@ -153,6 +162,8 @@ class Search(NamedTuple):
         """Whether a line is printed only in part, or only if its unknown parts match."""
         if self.parsed.has("-o"):
             return True
+        if line == SETTING:
+            return False
         is_plain = regexes and len(line) <= limits.MATCHED_LINE and not self.parsed.has("-v")
         return bool(is_plain) and not any(regex.search(line) for regex in regexes or ())
 
