@@ -59,7 +59,7 @@ def _refuse(event: Event, request: Request, judgement: Judgement) -> Answer:
         changes = event.changes(request, rewrite.request)
         narrowed = changes and event.narrow(changes, narrowing_note(rewrite))
         if narrowed:
-            load("hook.journal:narrowed")(event, rewrite.protected)
+            load("hook.journal:narrowed")(event, rewrite)
             return narrowed
     load("hook.journal:refused")(event, judgement)
     reason = refusal(judgement)

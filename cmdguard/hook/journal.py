@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from cmdguard.agents.common.event import Event
 from cmdguard.model import native
-from cmdguard.model.findings import Finding, Judgement
+from cmdguard.model.findings import Finding, Judgement, Rewrite
 from cmdguard.model.late import load
 from cmdguard.model.values import shown, some_of
 from cmdguard.policy import journal
@@ -41,9 +41,9 @@ def stopped(event: Event, code: str, summary: str) -> None:
     _add(event, journal.REFUSAL, summary, verdict="deny", code=code, paths=[], rule=None)
 
 
-def narrowed(event: Event, protected: Iterable[str]) -> None:
-    names = list(protected)
-    _add(event, journal.NARROWING, f"a search left out {some_of(names)}", paths=names)
+def narrowed(event: Event, rewrite: Rewrite) -> None:
+    names, job = list(rewrite.protected), "unpacking" if rewrite.unpacks else "a search"
+    _add(event, journal.NARROWING, f"{job} left out {some_of(names)}", paths=names)
 
 
 def masked(event: Event, labels: Iterable[tuple[str, str]]) -> None:
