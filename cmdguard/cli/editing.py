@@ -28,6 +28,8 @@ from cmdguard.secrets.saving import rewrite
 from cmdguard.secrets.settings import dotenv_text, is_listed, shown_file
 
 _RANDOM_BYTES = 32
+# Tabs, wide and unbreakable spaces and joiners are a part of ordinary text, and steer no terminal.
+_NOT_SPACING = "[^\t\xa0\u2000-\u200a\u200c\u200d\u202f\u3000]+"
 _FILE = click.Path(readable=False)
 
 
@@ -56,7 +58,7 @@ def show(files: tuple[str, ...]) -> int:
             say_escaped(f"==> {path} <==")
         lines = re.split(LINE_END, text)
         for line in lines if lines[-1] else lines[:-1]:
-            say("\t".join(map(printable, line.split("\t"))))
+            say(re.sub(_NOT_SPACING, lambda found: printable(found[0]), line))
     return status
 
 

@@ -18,6 +18,7 @@ _FOLDER, _DRAFT = ".cmdguard-draft", "settings.secret"
 def rewrite(path: str, change: Callable[[str], str]) -> None:
     """The file keeps its encoding, mode and links. An absent one is made, for its owner alone."""
     path = os.path.realpath(to_native(path))
+    os.stat(os.path.dirname(path))  # or the lock would be made in an absent folder's place
     with locked(os.path.dirname(path)):  # agents make several calls at once
         status = os.stat(path) if os.path.exists(path) else None
         before = read_text(path) if status else ""

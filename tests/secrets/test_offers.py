@@ -46,8 +46,7 @@ OFFERS = [
     ),
     (
         "cd services/api && source .env && sh ../../check.sh",
-        "cmdguard run --override --env-file services/api/.env -- "
-        "bash -c 'cd services/api && sh ../../check.sh'",
+        f"cd services/api && {RUN} sh ../../check.sh",
     ),
 ]
 

@@ -168,6 +168,53 @@ def test_an_offer_does_the_same_job(machine, command, offer):
     assert outcome(machine, found) == outcome(machine, command)
 
 
+TAKE = '"$(grep ^SITE= %s | cut -d= -f2-)"'
+LIVE, OURS = TAKE % ".env.live", TAKE % ".env"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"client {LIVE} > a.txt && site",
+        f"client {LIVE} && client {OURS}",
+        f"A={LIVE}; client $A; site",
+        f"SITE={LIVE} site; site",
+        f"PORT=1; client {OURS} $PORT",
+        f"cd src && client {TAKE % '../.env.live'} && ls",
+        f"client {LIVE} <<E\na\nE\nsite",
+        "site && set -a && source .env.live && set +a && site",
+        "(cd src; set -a; source ../.env.live; site) 2>&1; site",
+        f"client {LIVE} > a.txt & wait; site",
+        f"SITE={LIVE}; export SITE; site",
+        "[ ! -f .env ] || source .env; client $PORT",
+        "env $(grep SITE .env.live | xargs) site && site",
+        "PORT=1; A=2; source .env; client $PORT $A",
+        "set -o pipefail; source .env; false | true || ls; client $PORT",
+    ],
+)
+def test_only_the_programs_that_had_the_values_get_them(machine, command):
+    machine.write(".env.live", f"SITE=https://live.example.com\nLIVE_TOKEN={CANARY}\n")
+    machine.write("~/bin/site", '#!/bin/sh\necho "site $SITE"\n').chmod(0o755)
+    offer, _ = offered(machine, command)
+    assert judged(machine, offer).verdict is Verdict.PASS
+    assert outcome(machine, offer) == outcome(machine, command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"dump {OURS} | restore {LIVE}",
+        "source .env; pytest; source .env.live; deploy",
+        "if true; then pytest; source .env.live; deploy; fi",
+        "for f in .env .env.live; do source $f; deploy; done",
+    ],
+)
+def test_two_environments_are_never_offered_as_one(machine, command):
+    machine.write(".env.live", f"SITE=https://live.example.com\nLIVE_TOKEN={CANARY}\n")
+    assert offered(machine, command)[0].startswith("cmdguard show")
+    assert "gives a command its variables" in refusal(judged(machine, command))
+
+
 @pytest.mark.parametrize(
     ("maker", "offer"),
     [

@@ -384,3 +384,9 @@ def test_a_reference_does_not_let_a_secret_be_guessed_bit_by_bit(machine):
     assert (
         masker_for(Guard(Setup(os.environ)).policy(str(machine.project))).mask(guesses) == guesses
     )
+
+
+def test_an_absent_folder_is_named_and_nothing_takes_its_place(machine):
+    with pytest.raises(FileNotFoundError, match="absent'"):
+        machine.run("set", "absent/.env", "A=1")
+    assert not machine.path("absent").exists()

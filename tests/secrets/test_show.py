@@ -256,3 +256,8 @@ def test_no_value_escapes_from_a_file_that_is_cut_short(machine, name):
         output = CliRunner().invoke(command, [name]).output
         lines = [line for line in output.splitlines() if name != "a.ini" or "#" not in line]
         assert not re.search("[QXZJ]{3}", "\n".join(lines)), seed
+
+
+def test_spaces_and_joiners_are_printed_as_the_file_has_them(show):
+    text = "TITLE=a\xa0b\u3000c\td \U0001f469\u200d\U0001f527\n"
+    assert show(".env", text) == text

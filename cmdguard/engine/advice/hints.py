@@ -37,9 +37,9 @@ def hint(stopping: list[Finding], case: Case) -> str:
         return f"{command} copies a setting to the other file unseen. `set` also has `--generate`."
     if code == "read" and any(each.name in _COMPARING for each in case.trace.invocations):
         return "A marker names its file, so lines with a hidden value always differ."
-    if kind == "dotenv" and (code == "load" or _is_test(finding, case)):
+    if kind == "dotenv" and (code == "load" or _wants_value(finding, case)):
         return f"{spelled('run --env-file', '-- COMMAND')} gives a command its variables."
-    if code != "write" or kind not in SETTINGS or finding.enforced:
+    if code != "write" or kind not in SETTINGS or finding.enforced or (access and access.instead):
         return ""
     sentences = []
     if kind == "dotenv":
@@ -53,12 +53,13 @@ def hint(stopping: list[Finding], case: Case) -> str:
     return " ".join(sentences)
 
 
-def _is_test(finding: Finding, case: Case) -> bool:
+def _wants_value(finding: Finding, case: Case) -> bool:
     access = finding.access
     if not access or is_listed(finding.path, case.policy):
         return False
+    is_taken = "$(" in case.request.subject
     is_bash = not access.span.source.language and finding.code == "read"
-    return access.kind is Kind.PROBE or (is_bash and tests_hidden_value(access, case))
+    return access.kind is Kind.PROBE or (is_bash and (is_taken or tests_hidden_value(access, case)))
 
 
 def _other_dotenv_written(path: str, case: Case) -> str:

@@ -11,9 +11,11 @@ from cmdguard.engine.advice.spelling import (
     path_word,
     quoted,
 )
+from cmdguard.engine.advice.stretch import EXPORTING, LOADERS, stretch_from
 from cmdguard.engine.case import Case
+from cmdguard.engine.judging.backups import changed_paths
 from cmdguard.engine.narrowing.rewrite import edited
-from cmdguard.model.access import CHANGING, Access, Edit, Kind
+from cmdguard.model.access import Access, Edit, Kind
 from cmdguard.model.files import FILE
 from cmdguard.model.values import Source, Span, is_known
 from cmdguard.secrets.editing import NAME
@@ -22,8 +24,7 @@ from cmdguard.secrets.settings import setting_names
 from cmdguard.syntax.nodes import CommandSubstitution, Node, Simple, descendants
 from cmdguard.syntax.parser import parse
 
-_LOADERS = ("source", ".", "export", "eval", "declare")
-_EXPORTING = r"set (?:[-+]a|[-+]o allexport)"
+_IDLE = ("[", "cat", "cd", "cut", "echo", "grep", "sed", "set", "test", "tr", "xargs")
 _GAP = "\0"
 # What a shell is not needed for: words and quotes, with no expansion, operator or assignment first.
 _PLAIN = r"""(?!\w+=|(?:cd|time|exec|command|source|\.) )(?:[\w ./:=@%+,-]|'[^']*'|"[^"$`\\]*")+"""
@@ -32,7 +33,10 @@ _PROBE = "a://b:c@d.e/f-g_h%d"  # a value of which no part could be taken unnoti
 
 
 def as_run(refused: Access, case: Case) -> str:
-    """The whole command, or "" if it has no other work or does more with the file than load it."""
+    """The command, with `run` around only the statements that would have had the variables.
+
+    It is "" if they have no other work, or do more with the file than load it.
+    """
     accesses, source = case.trace.accesses, refused.span.source
     if any(each.kind is Kind.REVEAL for each in accesses) or not is_whole_command(source):
         return ""
@@ -44,26 +48,32 @@ def as_run(refused: Access, case: Case) -> str:
     loads = {each: path for each, path in loads.items() if format_of(path, case) == "dotenv"}
     if refused not in loads or any(each.span.source != source for each in loads):
         return ""
-    nodes = list(descendants(parse(Source(source.text))))
-    commands = [each for each in descendants(nodes[0], Simple) if isinstance(each, Simple)]
+    tree = parse(Source(source.text))
+    part = stretch_from(refused.span, tree)
+    loads = {each: path for each, path in loads.items() if part.has(each.span)}
+    nodes = list(descendants(tree))
+    commands = [each for each in nodes if isinstance(each, Simple) and part.has(each.span)]
     found = [_loading(each.span, commands) or _taking(each, nodes, case) for each in loads]
     edits = [each for each in found if each]
-    edits += [
-        Edit(each.span, _GAP) for each in commands if re.fullmatch(_EXPORTING, each.span.text)
-    ]
-    gaps = [each.span for each in edits if each.text == _GAP]
-    head = _preparation(set(loads.values()), commands, case)
-    work = [each for each in commands if each.span not in gaps and each.span.start >= len(head)]
-    is_misplaced = any(
-        each.span.start < len(head) or each.cwd != case.request.cwd for each in loads
-    )
-    if None in found or not any(each.words for each in work) or (head and is_misplaced):
+    names = [setting_names(path, case.policy) for path in dict.fromkeys(loads.values())]
+    if None in found or _is_mixed_up(edits, names) or _loads_early(loads, edits, commands, case):
         return ""
-    rest = _tidied((edited(source.text, edits) or "")[len(head) :])
-    rest = flattened(rest)
-    command = rest if re.fullmatch(_PLAIN, rest) else f"bash -c {quoted(rest)}"
-    options = [f"--env-file {path_word(path, case)}" for path in dict.fromkeys(loads.values())]
-    return head + " ".join([own_command(case.environ), "run --override", *options, "--", command])
+    edits += [Edit(each.span, _GAP) for each in commands if re.fullmatch(EXPORTING, each.span.text)]
+    gaps = [each.span for each in edits if each.text == _GAP]
+    if not any(each.words for each in commands if each.span not in gaps):
+        return ""
+    head, tail = source.text[: part.start], source.text[part.end :]
+    inner = flattened(_tidied((edited(source.text, edits) or "")[len(head) :].removesuffix(tail)))
+    inner = "; ".join([*part.options, inner])
+    command = inner if re.fullmatch(_PLAIN, inner) else f"bash -c {quoted(inner)}"
+    needed = part.variables.difference(*names if gaps else ())
+    handed = [f'{name}="${name}"' for name in sorted(needed)]
+    calls = (each for each in case.trace.invocations if each.argv[0].span.source == source)
+    cwd = next(each.cwd for each in calls if part.has(each.argv[0].span))
+    there = case._replace(request=case.request._replace(cwd=cwd))
+    options = [f"--env-file {path_word(path, there)}" for path in dict.fromkeys(loads.values())]
+    run = [own_command(case.environ), "run --override", *options, "--", *["env"] * bool(handed)]
+    return head + " ".join([*run, *handed, command]) + tail
 
 
 def format_of(path: str, case: Case) -> str:
@@ -71,20 +81,22 @@ def format_of(path: str, case: Case) -> str:
     return format_by_name(case.files.resolve(path)) if exists else ""
 
 
-def _preparation(paths: set[str], commands: Sequence[Simple], case: Case) -> str:
-    """The start of the command, as far as it changes the files. That must run before they load."""
-    ends = [
-        command.span.end
-        for each in case.trace.accesses
-        if each.kind in CHANGING and case.files.resolve(each.path, each.cwd, follow=False) in paths
-        for command in commands
-        if command.span.start <= each.span.start < command.span.end
-    ]
-    if not ends:
-        return ""
-    text = commands[0].span.source.text
-    joint = re.compile(r"(?:; \})?\s*(?:&&|;|\n)\s*").match(text, max(ends))
-    return text[: joint.end()] if joint else text
+def _is_mixed_up(edits: list[Edit], names: list[list[str]]) -> bool:
+    """A value is taken from one file, but another has a setting of that name too."""
+    return any(sum(each.text.strip("${}") in own for own in names) > 1 for each in edits)
+
+
+def _loads_early(
+    loads: dict[Access, str], edits: list[Edit], commands: Sequence[Simple], case: Case
+) -> bool:
+    """`run` loads at its start, and so before any change to the file and any earlier program."""
+    inside = range(commands[0].span.start, max(each.span.start for each in loads))
+    changes = [each for each in case.trace.accesses if each.span.outermost().start in inside]
+    is_loop = len({each.span.start for each in loads}) < len(set(loads.values()))
+    last = max((each.span.start for each in edits if each.text in ("", _GAP)), default=0)
+    earlier = [each.words[0].span.text for each in commands if each.words and each.span.end <= last]
+    is_changed = not set(changed_paths(changes, case)).isdisjoint(loads.values())
+    return is_loop or is_changed or not set(earlier) <= {*LOADERS, *_IDLE}
 
 
 def _loading(read: Span, commands: Sequence[Simple]) -> Edit | None:
@@ -95,7 +107,7 @@ def _loading(read: Span, commands: Sequence[Simple]) -> Edit | None:
             if word.span.start <= read.start < word.span.end:
                 if name == "env" and word.span.text.startswith(("$(", "`")):
                     return Edit(Span(word.span.source, before.span.end, word.span.end), "")
-                is_load = name in _LOADERS and not _renames(word.span)
+                is_load = name in LOADERS and not _renames(word.span)
                 return Edit(command.span, _GAP) if is_load else None
     return None
 

@@ -15,6 +15,7 @@ from cmdguard.engine.advice.spelling import (
     path_word,
     quoted,
 )
+from cmdguard.engine.advice.stretch import assigned_in, heredocs, used_in
 from cmdguard.engine.case import Case
 from cmdguard.engine.judging.backups import changed_paths, path_of
 from cmdguard.engine.judging.outputs import sink_of, stages_from
@@ -81,14 +82,11 @@ def _with_output_inside(verb: Span, case: Case) -> list[Edit]:
         return []
     if not sink_of(stages) or not is_whole_command(verb.source):
         return _all_inside(verb, words[at], case)
-    parts = list(nodes.descendants(list(stages)))
-    if any(isinstance(each, nodes.Redirect) and each.delimiter for each in parts):
+    if any(heredocs(list(stages))):
         return []
     inner = Span(verb.source, words[at].start, stages[-1].span.end)
-    tree = nodes.descendants(parse(verb.source))
-    assigned = {each.name for each in tree if isinstance(each, nodes.Assignment | nodes.For)}
-    used = {each.name for each in parts if isinstance(each, nodes.Parameter)}
-    handed = "".join(f'{name}="${name}" ' for name in sorted(assigned & used))
+    needed = assigned_in([parse(verb.source)]) & used_in(list(stages))
+    handed = "".join(f'{name}="${name}" ' for name in sorted(needed))
     return [Edit(inner, f"{handed and 'env '}{handed}bash -c {quoted(inner.text)}")]
 
 

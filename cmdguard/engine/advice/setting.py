@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from cmdguard.engine.advice.rehearsal import HIDDEN, Rehearsal, Unsuited
 from cmdguard.engine.advice.replacement import as_replace
 from cmdguard.engine.advice.spelling import own_command, path_word, quoted, without
+from cmdguard.engine.advice.stretch import heredocs
 from cmdguard.engine.case import Case
 from cmdguard.model.access import CHANGING, Access, Edit
 from cmdguard.model.findings import Finding, Tool
@@ -120,7 +121,7 @@ def in_shell(access: Access, case: Case) -> list[Edit]:
             return []
     span = Span(access.span.source, statement[0].span.start, statement[-1].span.end)
     commands = [*_backup(access, span), *commands, *_on_other_files(access, span, case)]
-    return [in_place_of(span, commands), *(Edit(each, "") for each in _heredocs(statement))]
+    return [in_place_of(span, commands), *(Edit(each, "") for each in heredocs(statement))]
 
 
 def in_place_of(statement: Span, commands: list[str]) -> Edit:
@@ -167,15 +168,6 @@ def _statement(word: Span) -> list[nodes.Command]:
             if inner in chain[1:]:
                 return chain[chain.index(inner) - 1 :][:2]
     return [inner] if inner else []
-
-
-def _heredocs(statement: list[nodes.Command]) -> Iterator[Span]:
-    """Each one's body, with the line that ends it."""
-    for each in nodes.descendants(statement):
-        if isinstance(each, nodes.Redirect) and each.delimiter:
-            body = each.target.span
-            end = body.source.text.find("\n", body.end) + 1 or len(body.source.text)
-            yield Span(body.source, body.start, end)
 
 
 def _backup(access: Access, statement: Span) -> list[str]:
