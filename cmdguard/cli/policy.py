@@ -20,7 +20,7 @@ from cmdguard.engine import Guard, Setup
 from cmdguard.engine.explain import rule_data
 from cmdguard.model import native, places
 from cmdguard.model.findings import Rule
-from cmdguard.model.paths import abbreviated, is_within
+from cmdguard.model.paths import abbreviated, is_within, to_native
 from cmdguard.model.values import printable, some_of
 from cmdguard.policy.formats import session_file, system_file
 from cmdguard.policy.listing import loosenings, merged_rules, rules_of
@@ -74,7 +74,7 @@ def _layer_files(policy: Policy, setup: Setup) -> dict[str, str]:
     }
     if setup.session:
         files["session"] = session_file(setup.environ, setup.session)
-    return files
+    return {layer: to_native(path) for layer, path in files.items()}
 
 
 def _as_data(policy: Policy, setup: Setup) -> dict[str, Any]:
