@@ -91,7 +91,7 @@ INSTRUCTIONS = {
     "claude": ["~/.claude/CLAUDE.md"],
     "gemini": ["~/.gemini/GEMINI.md"],
     "copilot": ["~/.copilot/copilot-instructions.md"],
-    "opencode": ["~/.config/opencode/AGENTS.md", "~/.claude/CLAUDE.md", "docs/listed.md"],
+    "opencode": ["~/.claude/CLAUDE.md", "docs/listed.md"],
     "pi": ["~/.pi/agent/AGENTS.md"],
     "qwen": ["~/.qwen/QWEN.md", ".qwen/QWEN.local.md", ".qwen/rules/all.md"],
     "droid": ["~/.factory/AGENTS.md"],

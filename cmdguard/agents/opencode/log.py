@@ -45,6 +45,7 @@ def _listed(settings: str) -> list[str]:
 class Log(InstructedReader):
     agent = "opencode"
     database = "opencode*.db"
+    _is_version_1 = False
 
     @staticmethod
     def places(environ: Mapping[str, str]) -> tuple[str, list[str]]:
@@ -68,20 +69,21 @@ class Log(InstructedReader):
                         f"select data, time_created from {content} where session_id = ? order by 2"
                     )
                     for data, stamp in _query(path, query, session):
-                        yield {"opencode": json.loads(data), "directory": folder, "time": stamp}
+                        place = {"table": table, "directory": folder, "time": stamp}
+                        yield {"opencode": json.loads(data), **place}
                 return  # version 2 keeps the old tables that it has migrated
 
     def claims(self, row: Row) -> bool:
         return "opencode" in row
 
     def instructed(self, stamp: object) -> None:
-        """For the user and for the project, it takes the first name that it finds."""
         environ, folders = self.context.environ, self.folders_from(self.checkout())
         user = from_native(str(AGENT.folder(environ)))
         own = [[f"{user}/AGENTS.md"], [f"{home(environ)}/.claude/CLAUDE.md"]]
         shared = [[join(folder, name) for folder in folders] for name in ("AGENTS.md", "CLAUDE.md")]
-        for choices in (own, shared):
-            for path in next((each for each in choices if any(map(native.isfile, each))), ()):
+        for usual, fallback in (own, shared):
+            falls_back = self._is_version_1 and not any(map(native.isfile, usual))
+            for path in fallback if falls_back else usual:
                 self.sent_file(path, stamp)
         for file in (join(folder, name) for folder in (user, *folders) for name in SETTINGS):
             for pattern in _listed(file) if is_as_it_was(file, stamp) else ():
@@ -93,6 +95,7 @@ class Log(InstructedReader):
     def read(self, row: Row) -> None:
         self.start_in(self.directory(row["directory"]))
         data, stamp = row["opencode"], row["time"]
+        self._is_version_1 = row.get("table") == "session"
         self.replied(stamp)  # a refused prompt is replaced, and still sent
         for part in data.get("content") or [data]:
             if part.get("type") != "tool":
