@@ -57,7 +57,7 @@ def secret_variables(command: Sequence[str]) -> list[str]:
     """Those that a command for another machine asks for. A bare value has nothing to mask by."""
     lists = re.findall(r"\$\{?(\w+)|\bprintenv((?: +\w+)+)", " ".join(command))
     names = [name for pair in lists for name in " ".join(pair).split()]
-    describing = {*shipped_table("words")["describing_words"]} - {"uri", "url"}
+    describing = shipped_table("words")["describing_words"]  # a URL's password has a shape
     names = [name for name in names if name.rpartition("_")[2].lower() not in describing]
     return [name for name in names if name.isupper() and name != "PWD" and is_secret_name(name)]
 
