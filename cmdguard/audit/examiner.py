@@ -209,7 +209,7 @@ class SecondLook:
 
 def _judged(request: Request, call: Call, policy: Policy, result: Result) -> Judgement:
     """With only the findings that are worth a report, and the verdict of those."""
-    judgement = judge(request, policy, _with_script(policy, call) if call.script else None)
+    judgement = judge(request, policy, _files_then(request, call, policy))
     result.broken += map(str, policy.problems)
     if policy.context.files.is_partial:
         accesses = [_as_written(each, request) for each in judgement.accesses]
@@ -235,10 +235,17 @@ def _is_beside_the_point(finding: Finding, call: Call, span: Span | None) -> boo
     return finding.code == "broken-policy" or (finding.code == "cut-short" and call.is_foreign)
 
 
-def _with_script(policy: Policy, call: Call) -> Files:
-    """The text may have come from a pipe or an archive."""
-    files = Memory(policy.context.files)
-    files.add_file(files.resolve(script_path(call.origin.log), call.requests[0].cwd), call.script)
+def _files_then(request: Request, call: Call, policy: Policy) -> Files | None:
+    """A script may have come from a pipe or an archive, and an edited file may be gone by now."""
+    disk = policy.context.files
+    if call.script:
+        path, text = script_path(call.origin.log), call.script
+    elif request.replaced and not disk.exists(request.subject, request.cwd):
+        path, text = request.subject, UNKNOWN
+    else:
+        return None
+    files = Memory(disk)
+    files.add_file(files.resolve(path, request.cwd), text)
     return files
 
 

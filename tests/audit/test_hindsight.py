@@ -34,11 +34,12 @@ def test_a_copy_in_a_worktree_that_was_edited_since(lint, machine):
 
 
 @pytest.mark.parametrize("is_here", [True, False])
-def test_an_edit_is_never_said_to_create(lint, machine, is_here):
-    edit = {"file_path": "cmdguard.toml", "old_string": "a", "new_string": "b"}
+@pytest.mark.parametrize("file", ["cmdguard.toml", ".env.deleted"])
+def test_an_edit_is_never_taken_to_create(lint, machine, is_here, file):
+    edit = {"file_path": file, "old_string": "a", "new_string": "b"}
     row = use("a", "Edit", edit, cwd=machine.project if is_here else ELSEWHERE)
     (summary,) = lint(machine.write("log", jsonl(row))).of("finding", "summary")
-    assert "would change" in summary
+    assert "would change" in summary or "would write to" in summary
 
 
 @pytest.mark.parametrize(("snippet", "reads"), [("", []), ("1\tA=b", ["read"])])
