@@ -122,6 +122,7 @@ def run(env_files: tuple[str, ...], override: bool, argv: tuple[str, ...]) -> in
     for path in env_files:
         variables = _dotenv(path).variables(environ, keeping=() if override else os.environ)
         loaded[native.abspath(path)] = variables
+        variables = {_in_utf8(name): _in_utf8(text) for name, text in variables.items()}
         environ |= variables if override else variables | dict(os.environ)
     setup = current_setup(session=session_in(os.environ))
     policy = Guard(setup).policy(native.getcwd())
@@ -138,6 +139,11 @@ def run(env_files: tuple[str, ...], override: bool, argv: tuple[str, ...]) -> in
     if is_spoiled:
         say("cmdguard: that output is binary, so the markers have broken it.", err=True)
     return int(status or ERROR * is_spoiled)
+
+
+def _in_utf8(text: str) -> str:
+    """What reaches a program as UTF-8, whatever our locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def _dotenv(path: str) -> Dotenv:

@@ -390,3 +390,10 @@ def test_an_absent_folder_is_named_and_nothing_takes_its_place(machine):
     with pytest.raises(FileNotFoundError, match="absent'"):
         machine.run("set", "absent/.env", "A=1")
     assert not machine.path("absent").exists()
+
+
+def test_run_hands_a_value_over_as_utf8_in_any_locale(machine):
+    machine.write(".env", "NAME=Zoë\n".encode())
+    environ = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    argv = [*CMDGUARD, "run", "--env-file", ".env", "--", "printenv", "NAME"]
+    assert subprocess.check_output(argv, env=environ) == "Zoë\n".encode()
