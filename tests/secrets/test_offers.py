@@ -122,3 +122,8 @@ def test_the_quoted_exemption_lets_the_command_through(sample, tmp_path, command
 
 def test_staging_a_secret_is_told_how_to_leave_it_out(sample):
     assert "other files by name" in refusal(judged(sample, "git add -f .env", INSTALLED))
+
+
+@pytest.mark.parametrize("command", ["wc -c certs/server.key", "wc -c < certs/server.key"])
+def test_measuring_a_key_is_told_how_to_get_its_size(sample, command):
+    assert "`ls -l certs/server.key`" in refusal(judged(sample, command, INSTALLED))

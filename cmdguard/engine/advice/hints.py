@@ -28,6 +28,9 @@ def hint(stopping: list[Finding], case: Case) -> str:
 
     if code == "copy" and access and access.program == "git add":
         return "Stage the other files by name, and leave this one out."
+    programs = {each.name for each in case.trace.invocations}
+    if code == "read" and "wc" in programs and kind not in SETTINGS:
+        return f"`ls -l {path_word(path, case)}` gives its size."
     if code == "reveal" and renderings_of(path, case):
         return _TO_CHECK
     is_wanted = code in ("read", "load", "reveal") and kind == "dotenv"
@@ -35,7 +38,7 @@ def hint(stopping: list[Finding], case: Case) -> str:
         inner = quoted(f'{own_command(case.environ)} set {path_word(target, case)} NAME="$NAME"')
         command = spelled("run --override --env-file", f"-- bash -c {inner}")
         return f"{command} copies a setting to the other file unseen. `set` also has `--generate`."
-    if code == "read" and any(each.name in _COMPARING for each in case.trace.invocations):
+    if code == "read" and programs.intersection(_COMPARING):
         return "A marker names its file, so lines with a hidden value always differ."
     if kind == "dotenv" and (code == "load" or _wants_value(finding, case)):
         return f"{spelled('run --env-file', '-- COMMAND')} gives a command its variables."
