@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from cmdguard.secrets.logins import URL_PASSWORD, Pair
-from cmdguard.secrets.naming import Hint, hint_of, listed
+from cmdguard.secrets.naming import Hint, hint_of, listed, words_of
 from cmdguard.secrets.pairs import pairs_in
 from cmdguard.secrets.randomness import looks_chosen, looks_random, random_words, surprise
 from cmdguard.secrets.standins import (
@@ -181,9 +181,18 @@ def _basis_of_whole(value: str, hint: Hint, name: str) -> Basis | None:
     if is_random or (looks_chosen(value) and (hint is Hint.SECRET or not is_code(value))):
         return Basis.BOTH
     if hint is Hint.SECRET:
-        return None if is_variable(value) else Basis.NAME
+        return None if _refers(name, value) else Basis.NAME
     is_worded = re.fullmatch(r"[A-Za-z_.,:/ -]*\d{0,5}", value) and not has_odd_word(value)
     return None if is_worded or not is_word or name.lower() == "key" else Basis.NAME
+
+
+def _refers(name: str, value: str) -> bool:
+    """To a variable, as `secretKey: SENTRY_DSN` does and `DB_PASSWORD=SWORD_FISH` does not."""
+    if not is_variable(value):
+        return False
+    takes_value = hint_of(name) is Hint.SECRET and (name.isupper() or "pass" in name.lower())
+    is_described = words_of(value)[-1] in listed("describing_words")
+    return not takes_value or is_described or hint_of(value) is not Hint.NONE
 
 
 def _unnamed(text: str) -> Iterator[str]:
@@ -210,7 +219,7 @@ def _is_plain(name: str, value: str) -> bool:
         return not looks_random(value)
     if hint is Hint.SECRET and _calls_itself_secret(value):
         return False
-    if hint is Hint.PUBLIC or is_stand_in(value) or _is_public(value) or is_variable(value):
+    if hint is Hint.PUBLIC or is_stand_in(value) or _is_public(value) or _refers(name, value):
         return True
     if "://" in value:  # its password, if it has one, is known by now to be a stand-in
         return not has_odd_word(re.sub(r"://[^/?#\s]*|%[0-9A-F]{2}|%[\w.]+%", " ", value))
