@@ -57,7 +57,7 @@ def _password_size(rest: bytes) -> int:
 
 def _in_addresses(data: bytes) -> Iterator[Pair]:
     """As Go's and Oracle's drivers take them: `user:VALUE@tcp(host)`, `user/VALUE@//host`."""
-    server = rb"(?<=\S)@(?:tcp\(|unix\(|\(|//|localhost|[A-Za-z][\w.-]{0,200}+:\d{2,5}\b)"
+    server = rb"(?<=\S)@(?:tcp\(|unix\(|\(\w|//|localhost|[A-Za-z][\w.-]{0,200}+:\d{2,5}\b)"
     for at in places_of(b"@", data):
         if re.compile(server).match(data, at):
             word = re.split(rb"""[\s"'=]""", data[max(0, at - _LONGEST_PASSWORD) : at])[-1]

@@ -104,9 +104,17 @@ def basis_in_text(pair: Pair, value: str) -> Basis | None:
         return None
     if hint_of(pair.name) is Hint.SECRET and not pair.loose:
         is_mixed = re.fullmatch(_HEX, value) or (not value.islower() and surprise(value) > 0)
-        is_odd = looks_chosen(value) or (len(value) >= _SHORTEST_UNNAMED and is_mixed)
+        is_typed = pair.is_text and "pass" in pair.name.lower() and _is_typed(value)
+        is_odd = looks_chosen(value) or is_typed or (len(value) >= _SHORTEST_UNNAMED and is_mixed)
         return Basis.BOTH if looks_random(value) or (is_odd and " " not in value) else Basis.NAME
     return Basis.BOTH if _is_token(value, pair) else None
+
+
+def _is_typed(value: str) -> bool:
+    """Words and a number, as people choose. For a test they choose `password123` or `admin123`."""
+    words = set(words_of(value)) - listed("ordinary_words")
+    is_own = any(len(each) > 2 for each in words) and not re.search("(?i)pass|secret|test", value)
+    return is_own and bool(re.fullmatch(r"(?=.*\d)[\w!#*@+-]{8,64}", value))
 
 
 def _is_token(value: str, pair: Pair) -> bool:
