@@ -97,6 +97,7 @@ def outcome(machine, command):
         ("cat <<'E' >> .env\nA=$HOST/a\nB=\"a\nb\"\nE", f"{SET} A='${{HOST}}/a' B=$'a\\nb'"),
         ("echo 'A=a;id' | tee -a .env > /dev/null", f"{SET} A='a;id'"),
         ("echo A=1 | tee -a .env .env.example", None),
+        ("grep ^PORT= .env.example >> .env", f"{SET} PORT=1"),
         ("{ echo A=1; echo B=2; } >> .env", f"{SET} A=1 B=2"),
         ("bash -c 'echo A=1 >> .env'", f"bash -c '{SET} A=1'"),
         ("cd src && echo A=1 >> ../.env", "cd src && cmdguard set ../.env A=1"),
@@ -611,3 +612,16 @@ def test_an_offer_makes_the_whole_edit(machine, script):
 def test_no_test_of_a_hidden_value_is_run_on_its_marker(machine, command):
     assert offered(machine, command)[0] == "cmdguard show .env"
     assert "run --env-file .env" in refusal(judged(machine, command))
+
+
+def test_an_offer_repeats_no_secret_of_an_open_file(machine):
+    machine.write(".env.example", f"NEW_TOKEN={CANARY}\n")
+    assert offered(machine, "cat .env.example >> .env")[0] is None
+
+
+def test_an_earlier_backup_spares_the_ask_after_a_replace(machine):
+    command = f"{REPLACE} .env API_TOKEN= '#API_TOKEN=' && {SET} API_TOKEN=none"
+    assert judged(machine, command).verdict is Verdict.PASS
+    assert judged(machine, f"{command}; : > .env.local").verdict is not Verdict.PASS
+    machine.path(".env.local").unlink()
+    assert judged(machine, command).verdict is Verdict.ASK

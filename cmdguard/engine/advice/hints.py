@@ -4,7 +4,7 @@ from cmdguard.engine.advice.loading import format_of
 from cmdguard.engine.advice.reading import tests_hidden_value
 from cmdguard.engine.advice.spelling import as_typed_in, own_command, path_word, quoted
 from cmdguard.engine.case import Case
-from cmdguard.engine.judging.backups import backup_advice, changed_paths
+from cmdguard.engine.judging.backups import backup_advice, changed_paths, is_backed_up
 from cmdguard.engine.judging.rendering import renderings_of
 from cmdguard.model.access import Kind
 from cmdguard.model.findings import Finding
@@ -50,7 +50,7 @@ def hint(stopping: list[Finding], case: Case) -> str:
         sentences.append(f"{forms} and {spelled('unset', 'NAME')} change one setting.")
     if not is_listed(path, case.policy):
         sentences.append(f"{spelled('replace', 'OLD NEW')} replaces any text that `show` prints.")
-        if backup := backup_advice(path, case):
+        if not is_backed_up(path, case) and (backup := backup_advice(path, case)):
             deed = "overwrite the file, or to replace or remove a hidden value"
             sentences.append(f"To {deed}, {backup}.")
     return " ".join(sentences)

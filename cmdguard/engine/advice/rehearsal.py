@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cmdguard.engine.advice.spelling import quoted
@@ -30,15 +30,20 @@ class Unsuited(Exception):
 
 
 class Rehearsal:
-    def __init__(self, access: Access, case: Case) -> None:
+    def __init__(self, access: Access, case: Case, beside: Mapping[str, str] | None = None) -> None:
+        """`beside` has the texts of other files that the command may read."""
+        self._beside = beside or {}
         self.path = case.files.resolve(access.path, access.cwd)
         self.expansions: list[str] = []  # as typed
         self._access, self._case = access, case
 
     def run(self, script: str, text: str) -> Trace:
-        """With `text` in the file, and no other file at all."""
+        """With `text` in the file, and none of the disk's files."""
         context = replace(self._case.files.context, files=Memory(), cwd=self._access.cwd)
-        making = f"printf %s {shlex.quote(text)} > {shlex.quote(self.path)}"
+        making = "\n".join(
+            f"printf %s {shlex.quote(content)} > {shlex.quote(path)}"
+            for path, content in {**self._beside, self.path: text}.items()
+        )
         return interpret(f"{making}\n{script}", context, Guarded(), self._case.policy.catalog)
 
     def output(self, commands: Sequence[nodes.Command], text: str) -> str:

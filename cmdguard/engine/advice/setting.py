@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from cmdguard.engine.advice.loading import format_of
 from cmdguard.engine.advice.rehearsal import HIDDEN, Rehearsal, Unsuited
 from cmdguard.engine.advice.replacement import as_replace
 from cmdguard.engine.advice.spelling import own_command, path_word, quoted, without
 from cmdguard.engine.advice.stretch import heredocs
 from cmdguard.engine.case import Case
-from cmdguard.model.access import CHANGING, Access, Edit
+from cmdguard.engine.judging.backups import changed_paths, path_of
+from cmdguard.model.access import CHANGING, Access, Edit, Kind
 from cmdguard.model.findings import Finding, Tool
 from cmdguard.model.globs import has_magic
 from cmdguard.model.values import Span, is_known
@@ -100,7 +102,7 @@ def in_shell(access: Access, case: Case) -> list[Edit]:
     """Puts these commands in the place of the statement that makes this access."""
     if not (statement := plain_statement(access)):
         return []
-    rehearsal = Rehearsal(access, case)
+    rehearsal = Rehearsal(access, case, _templates(case))
     try:
         script = "; ".join(map(rehearsal.script, statement))
     except Unsuited:
@@ -122,6 +124,17 @@ def in_shell(access: Access, case: Case) -> list[Edit]:
     span = Span(access.span.source, statement[0].span.start, statement[-1].span.end)
     commands = [*_backup(access, span), *commands, *_on_other_files(access, span, case)]
     return [in_place_of(span, commands), *(Edit(each, "") for each in heredocs(statement))]
+
+
+def _templates(case: Case) -> dict[str, str]:
+    """The open dotenv files that the command reads, as in `grep ^TTL= .env.example >> .env`."""
+    accesses = case.trace.accesses
+    paths = {path_of(each, case) for each in accesses if each.kind is Kind.READ}
+    return {
+        path: re.sub(MARKER, HIDDEN, shown_text(path, case))
+        for path in paths.difference(changed_paths(accesses, case))
+        if format_of(path, case) == "dotenv" and not case.policy.listing(path)
+    }
 
 
 def in_place_of(statement: Span, commands: list[str]) -> Edit:

@@ -21,8 +21,11 @@ def is_expendable(access: Access, path: str, case: Case) -> bool:
     is_overwritten = access.kind is Kind.WRITE and access.program in _OVERWRITING
     if not (is_overwritten or access.kind is Kind.DELETE) or access.elsewhere:
         return False
-    if is_copied_before(access, path, case):
-        return True
+    return is_copied_before(access, path, case) or is_backed_up(path, case)
+
+
+def is_backed_up(path: str, case: Case) -> bool:
+    """By an earlier command, in a copy that this one leaves alone."""
     if not is_on_disk(case.policy) or case.files.entry(path) != FILE:
         return False
     with case.files.budget.waiting():  # for the survey of the project's files

@@ -9,6 +9,7 @@ from cmdguard.engine.judging.backups import (
     backup_advice,
     changed_paths,
     earlier_than,
+    is_backed_up,
     is_copied_before,
     path_of,
 )
@@ -96,6 +97,8 @@ def _needing_approval(
         return "may lose a secret, or send one to a new host, in", way
     at_stake = _at_stake(access, path, case)
     if not at_stake or is_copied_before(access, path, case):
+        return None
+    if _origins(access, path, case) == [path] and is_backed_up(path, case):
         return None
     verb = "remove" if access.kind is Kind.EDIT else "replace"
     deed = f"would {verb} the hidden value of {printable(some_of(sorted(at_stake)))} in"
