@@ -25,7 +25,7 @@ from cmdguard.secrets.naming import Hint, hint_of
 from cmdguard.secrets.reading import Unreadable
 from cmdguard.secrets.replacing import NeedsForce, replaced
 from cmdguard.secrets.saving import rewrite
-from cmdguard.secrets.settings import dotenv_text, is_listed, shown_file
+from cmdguard.secrets.settings import dotenv_text, is_listed, modes_of_keys, shown_file
 
 _RANDOM_BYTES = 32
 # Tabs, wide and unbreakable spaces and joiners are a part of ordinary text, and steer no terminal.
@@ -59,6 +59,8 @@ def show(files: tuple[str, ...]) -> int:
         lines = re.split(LINE_END, text)
         for line in lines if lines[-1] else lines[:-1]:
             say(re.sub(_NOT_SPACING, lambda found: printable(found[0]), line))
+        for name, start in () if names_only else modes_of_keys(absolute).items():
+            say_escaped(f"cmdguard: {name} starts with {start}", err=True)
     return status
 
 

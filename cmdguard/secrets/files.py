@@ -12,7 +12,7 @@ from cmdguard.model.context import Context
 from cmdguard.model.paths import name_of
 from cmdguard.model.shipped import shipped_table
 from cmdguard.policy.folder_index import has_ending, is_telling
-from cmdguard.secrets.naming import is_showable_name
+from cmdguard.secrets.naming import is_showable_name, listed, words_of
 from cmdguard.secrets.nature import COMMENT, Basis, Nature, basis_in_text, nature_of, secrets_in
 from cmdguard.secrets.pairs import pairs_in
 from cmdguard.secrets.reading import LARGEST, format_by_name, is_well_known
@@ -59,6 +59,8 @@ def held_in(path: str, data: bytes, *, protected: bool) -> list[Held]:
     if not (kind or protected or is_telling(name_of(path))):  # a lone word may be any id
         values = (each for each in values if each[0] not in (COMMENT, UNREAD, LONE))
     found = list(held_among(values))
+    if is_code and _is_named_as_settings(path):
+        found += _by_shape(text, is_code)
     if not protected and not (kind and is_well_known(path)):
         found = _without_data(found, keeps_hashes=kind != "json")
     by_name = not kind and (protected or is_well_known(path))
@@ -116,6 +118,12 @@ def template_values(context: Context, path: str) -> frozenset[str]:
                 tokens = [each.text for each in held if each.basis is Basis.SHAPE]
                 values = {value for value in values if not any(map(value.__contains__, tokens))}
     return frozenset(values)
+
+
+def _is_named_as_settings(path: str) -> bool:
+    words = set(words_of(name_of(path)))
+    is_sample = words & listed("sample_words")
+    return not is_sample and not words.isdisjoint(shipped_table("masking")["settings_words"])
 
 
 def _is_plain(name: str, value: str) -> bool:

@@ -26,6 +26,7 @@ PASSWORDS = "passwords"  # a table that has each under its user's name
 
 _SHORTEST_UNNAMED = 12  # a shorter random word is more often an abbreviation or a short hash
 _SHORTEST_SALT = 40
+_SHORTEST_NUMBER = 30  # digits; an id or a time has at most 20
 PUBLIC_BLOCK = (
     r"-----BEGIN [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL|MESSAGE|ENCRYPTED FILE)"
     r"[A-Z ]{0,20}-----[^-]*+(?:-----END [A-Z0-9 ]+-----)?"
@@ -102,6 +103,8 @@ def basis_in_text(pair: Pair, value: str) -> Basis | None:
     is_alias = value[:-1] == f"{pair.name}$"  # a bundler tells two names apart with `$1`
     if is_variable(value) or is_alias or (not pair.is_text and is_code(value)):
         return None
+    if pair.is_text and not pair.loose and value.isdigit() and len(value) >= _SHORTEST_NUMBER:
+        return Basis.BOTH if len(set(value)) > 2 and "1234567" not in value else None
     if hint_of(pair.name) is Hint.SECRET and not pair.loose:
         is_mixed = re.fullmatch(_HEX, value) or (not value.islower() and surprise(value) > 0)
         is_typed = pair.is_text and "pass" in pair.name.lower() and _is_typed(value)

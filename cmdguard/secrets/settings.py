@@ -4,9 +4,10 @@ import re
 
 from cmdguard.model import limits, native
 from cmdguard.model.paths import abbreviated
+from cmdguard.model.shipped import shipped_table
 from cmdguard.policy.policy import Policy
 from cmdguard.secrets.editing import Changes, Refused, changed
-from cmdguard.secrets.files import template_values
+from cmdguard.secrets.files import held_among, template_values
 from cmdguard.secrets.inspection import InspectedPolicy
 from cmdguard.secrets.marker import MARKER_PHRASE, marker
 from cmdguard.secrets.masker import Masker
@@ -40,6 +41,14 @@ def shown_file(path: str, policy: Policy, *, names_only: bool) -> str | None:
         return "".join(f"{name}={stand_in(name) * is_set}\n" for name, is_set in names)
     known = known_in(text, masker_with(path, kind, text, policy))
     return covered(text, [*hidden_by_itself(path, kind, text, policy), *known], stand_in)
+
+
+def modes_of_keys(path: str) -> dict[str, str]:
+    """By name, the start of each provider's key that tells a test key from a live one."""
+    providers = shipped_table("tokens")["providers"].values()
+    starts = [each for one in providers for each in one["starts"] if re.search("_live|_test", each)]
+    held = held_among(named_values(*read_settings(path)))
+    return {each.name: start for each in held for start in starts if each.text.startswith(start)}
 
 
 def hidden_by_itself(path: str, kind: str, text: str, policy: Policy) -> list[Hidden]:

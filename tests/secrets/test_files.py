@@ -209,3 +209,11 @@ def test_the_tags_around_a_secret_are_no_part_of_it():
     assert held(".m2/settings.xml", f"<server>\n  <password>{TOKEN}</password>\n</server>") == {
         TOKEN
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "is_held"), [("dev.secret.exs", True), ("config.py", True), ("test_config.py", False)]
+)
+def test_a_password_of_words_counts_in_settings_written_as_code(name, is_held):
+    found = held(name, 'password: "otter-tail-lamp",\n', protected=False)
+    assert found == ({"otter-tail-lamp"} if is_held else set())

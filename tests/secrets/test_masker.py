@@ -178,6 +178,7 @@ def test_a_random_value_after_a_secret_name(text):
         ('dsn: "api:%s@tcp(localhost:3306)/reports"', "otter-tail24"),
         ("command: redis-server --requirepass %s", "otter-tail24"),
         ('{"password": "%s"}', "ottertail24"),
+        ('SECURITY_PASSWORD_SALT = "%s"', str(7**45)),
         ('MNEMONIC="%s"\n', "walk nut penalty hip pave soap entry language right filter"),
         ("ADMIN_PASSWORD:  %s\n", "Dash-Board24"),
         ("define( 'AUTH_KEY',  '%s' );", made_up("x|+ {20};}<~ {20}$-`")),

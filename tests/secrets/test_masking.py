@@ -266,3 +266,8 @@ def test_a_file_that_could_not_be_opened_is_read_next_time(project, monkeypatch)
         sandbox.setattr("cmdguard.secrets.reach.content_of", lambda _: None)
         assert masked(project, WORDS) == WORDS
     assert masked(project, WORDS) != WORDS
+
+
+def test_the_user_secrets_of_dotnet_are_known(project):
+    project.write("~/.microsoft/usersecrets/1/secrets.json", '{"Mail:Password": "otter-tail"}')
+    assert "otter" not in masked(project, "cannot log in with otter-tail")

@@ -127,3 +127,8 @@ def test_staging_a_secret_is_told_how_to_leave_it_out(sample):
 @pytest.mark.parametrize("command", ["wc -c certs/server.key", "wc -c < certs/server.key"])
 def test_measuring_a_key_is_told_how_to_get_its_size(sample, command):
     assert "`ls -l certs/server.key`" in refusal(judged(sample, command, INSTALLED))
+
+
+def test_a_program_s_list_of_secrets_is_pointed_to_their_file(sample):
+    answer = refusal(judged(sample, "dotnet user-secrets list --project Api", INSTALLED))
+    assert "cmdguard show ~/.microsoft/usersecrets/" in answer

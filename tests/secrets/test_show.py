@@ -261,3 +261,9 @@ def test_no_value_escapes_from_a_file_that_is_cut_short(machine, name):
 def test_spaces_and_joiners_are_printed_as_the_file_has_them(show):
     text = "TITLE=a\xa0b\u3000c\td \U0001f469\u200d\U0001f527\n"
     assert show(".env", text) == text
+
+
+def test_a_test_key_can_be_told_from_a_live_one(machine):
+    machine.write(".env", f"A_KEY=sk_test_{TOKEN}\nB_KEY=sk_live_{TOKEN}\nC_KEY={TOKEN}\n")
+    notes = CliRunner().invoke(command, [str(machine.path(".env"))]).stderr
+    assert notes == "cmdguard: A_KEY starts with sk_test_\ncmdguard: B_KEY starts with sk_live_\n"

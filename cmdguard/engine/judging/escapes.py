@@ -74,6 +74,8 @@ def _about_printed(escape: Escape, printer: Printer, case: Case) -> Finding:
     remedy = _SAFE_USES.format("$env:NAME = ...;" if is_powershell else "NAME=$(...)")
     if getter := _getting_one(printer, case):
         remedy += f"\nTo see that setting alone, use: {getter}"
+    elif file := shipped_table("fields")["kept_in"].get(printer.form):
+        remedy += f"\nTo see the list with its secrets hidden, run `cmdguard show {file}`."
     elif is_known(printer.form):
         rule = f'`pass = "{form}"` under `[[command]]`'
         remedy += f"\nIf you must see it, ask the user to add {rule} in cmdguard.toml"
