@@ -26,7 +26,9 @@ SMALL = 1 << 16
 _NOTE = 4_096  # bytes; a file this small is read line by line, whatever its format
 _FEW = 8  # more random values than this, with no telling name, are data
 _PASSWORD = "(?i)pass|pwd"
-_TYPED = r"[a-z-]{8,}|\S*\d\S*"  # as a password is, and a label in a form is not
+_TYPED = r"[a-z-]{8,}|[^\s[]*\d\S*"  # as a password is, and a label in a form is not
+_SIGNED = r"(?![A-Z][a-z]+$)[\w!#$%&*+.@^~-]{8,64}"  # any word but a label
+_PHRASE = r"[a-z]{3,}(?: [a-z]{3,}){2,7}"
 _HASH = r"(?i)[0-9a-f-]+"
 _KEY_IN_BYTES = r"\[(?:\s*+\d{1,3},){31}"  # as a wallet keeps one
 
@@ -59,12 +61,13 @@ def held_in(path: str, data: bytes, *, protected: bool) -> list[Held]:
     if not (kind or protected or is_telling(name_of(path))):  # a lone word may be any id
         values = (each for each in values if each[0] not in (COMMENT, UNREAD, LONE))
     found = list(held_among(values))
-    if is_code and _is_named_as_settings(path):
-        found += _by_shape(text, is_code)
-    if not protected and not (kind and is_well_known(path)):
-        found = _without_data(found, keeps_hashes=kind != "json")
-    by_name = not kind and (protected or is_well_known(path))
-    found += (each for each in _by_shape(text, is_code) if by_name or each.basis > Basis.NAME)
+    is_named, is_known = _is_named_as_settings(path), protected or is_well_known(path)
+    if not protected and not (kind and is_known):
+        found = _without_data(found, is_named, keeps_hashes=kind != "json")
+    for each, is_tied in _by_shape(text, is_code):
+        is_chosen = (kind or is_named) and is_tied and _is_chosen(each, is_named)
+        if each.basis > Basis.NAME or (is_known and not kind) or is_chosen:
+            found.append(each)
     strongest: dict[str, Held] = {}
     for each in found:
         first = strongest.setdefault(each.text, each)
@@ -91,7 +94,7 @@ def is_all_plain(path: str, data: bytes, ordinary: frozenset[str] = frozenset())
         return False
     if re.search(_KEY_IN_BYTES, text):
         return False
-    if any(each.basis is Basis.SHAPE for each in _by_shape(text, is_code=False)):
+    if any(each.basis is Basis.SHAPE for each, _ in _by_shape(text, is_code=False)):
         return False
     return all(
         value in ordinary or _is_plain(name, value) for name, value in named_values(kind, text)
@@ -138,24 +141,38 @@ def _as_text(data: bytes) -> str | None:
     return None if "\0" in text else text
 
 
-def _without_data(found: list[Held], *, keeps_hashes: bool) -> list[Held]:
+def _without_data(found: list[Held], is_named: bool, *, keeps_hashes: bool) -> list[Held]:
     """Any file may hold ids, hashes, labels and permissions, as in `id-token: write`."""
     is_data = sum(each.basis is Basis.RANDOM for each in found) > _FEW
 
     def counts(held: Held) -> bool:
         if held.basis is Basis.NAME:
-            return bool(re.search(_PASSWORD, held.name) and re.fullmatch(_TYPED, held.text))
+            return _is_chosen(held, is_named)
         is_hash = re.fullmatch(_HASH, held.text) and not (keeps_hashes and held.name.isupper())
         return held.basis > Basis.RANDOM or not (is_data or is_hash)
 
     return list(filter(counts, found))
 
 
-def _by_shape(text: str, is_code: bool) -> Iterator[Held]:
+def _is_chosen(held: Held, is_named: bool) -> bool:
+    """Whether a person made this up as a secret. It may be a form's label, or name a secret."""
+    is_password = bool(re.search(_PASSWORD, held.name))
+    if is_password and re.fullmatch(_TYPED, held.text):
+        return True
+    is_phrase = is_named and re.fullmatch(_PHRASE, held.text)
+    if not (is_password or is_named) or not (is_phrase or re.fullmatch(_SIGNED, held.text)):
+        return False
+    stock = listed("ordinary_words") | listed("hinting_words") | listed("identifying_words")
+    return stock.isdisjoint(words_of(held.text)) and not held.name.startswith("existing")
+
+
+def _by_shape(text: str, is_code: bool) -> Iterator[tuple[Held, bool]]:
+    """Each with whether it is surely its name's value."""
     data = text.encode(errors="surrogatepass")
     for spot in evident_secrets(data):
-        yield Held(spot.what, data[spot.start : spot.end].decode(), Basis.SHAPE)
+        yield Held(spot.what, data[spot.start : spot.end].decode(), Basis.SHAPE), True
     for pair in pairs_in(data):
         value = pair.value_in(data)
         if basis := basis_in_text(pair if is_code else pair._replace(is_text=True), value):
-            yield Held(pair.name if is_showable_name(pair.name) else "a value", value, basis)
+            name = pair.name if is_showable_name(pair.name) else "a value"
+            yield Held(name, value, basis), pair.is_tied

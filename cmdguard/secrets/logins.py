@@ -22,6 +22,7 @@ class Pair(NamedTuple):
     is_text: bool = True  # or else it may be code, as a variable's name is
     loose: bool = False  # the value merely stands near the name, as in a sentence
     is_variable: bool = False  # as `env` prints one
+    is_tied: bool = True  # unlike in `password: incorrect` or `["password", "nickname"]`
 
     def value_in(self, data: bytes) -> str:
         """A long value is cut off, perhaps inside a character, which is then left out."""

@@ -82,12 +82,16 @@ def _secret_names(data: bytes) -> Iterator[tuple[str, int, int]]:
 
 def _assigned(name: str, found: re.Match[bytes]) -> Pair:
     """A mere space or comma ties a value only to an option, a constant or a quoted password."""
-    is_option, is_quoted = name.startswith("-"), bool(found["quote"])
+    start = found.start() - len(name)
+    starts_line = found.string[start - 1 : start] in b"\n"
+    is_option = name.startswith("-") or (starts_line and name in listed("password_directives"))
+    is_quoted = bool(found["quote"])
     loose = found["spaced"] is not None or bool(found["listed"])
     loose &= not is_option and not (is_quoted and (name.isupper() or name.lower() == "password"))
     is_variable = name.isupper() and found["sign"] == b"="
     is_text = is_quoted or is_option or is_variable or found["sign"] == b">"
-    return Pair(name.lstrip("-"), *found.span("value"), is_text, loose, is_variable)
+    is_tied = is_option or found["sign"] == b"=" or (is_text and not found["listed"])
+    return Pair(name.lstrip("-"), *found.span("value"), is_text, loose, is_variable, is_tied)
 
 
 def _is_expression(found: re.Match[bytes], start: int) -> bool:

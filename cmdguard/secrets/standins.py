@@ -17,6 +17,7 @@ _REFERENCE = r"""(?x)
 _SHORTEST_ALONE = 6
 _FOLDER = r"~|\.\.?|[A-Z]:|%[a-z_.]+%|%[A-Z_]+%|\$\{[A-Z_]+\}|\$HOME|\$PWD"  # at a path's start
 DEFAULT = r"\$\{\w+:?[-=:]([^{}$]*)\}"
+_TIME = r"\d{4}-\d\d-\d\dT[\d:.+Z-]{5,30}"
 _VERSION = r"(?:[~^>=v]{1,2}\d{1,4}|\d{1,4}\.[\dx*]{1,4})(?:\.[\dx*]{1,4}){0,2}(?:-[a-z]+[.\d]*)?"
 
 
@@ -24,7 +25,7 @@ def is_stand_in(value: str) -> bool:
     """Whether it only holds a secret's place: a placeholder, a reference, a path or ciphertext."""
     if value.startswith(tuple(listed("pointer_starts"))) or is_example(value):
         return True
-    if re.fullmatch(_VERSION, value):
+    if re.fullmatch(f"{_VERSION}|{_TIME}", value):
         return True
     rest = re.sub(_REFERENCE, "", re.sub(DEFAULT, "${}", value))
     if "://" in rest:

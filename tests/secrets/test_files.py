@@ -217,3 +217,34 @@ def test_the_tags_around_a_secret_are_no_part_of_it():
 def test_a_password_of_words_counts_in_settings_written_as_code(name, is_held):
     found = held(name, 'password: "otter-tail-lamp",\n', protected=False)
     assert found == ({"otter-tail-lamp"} if is_held else set())
+
+
+@pytest.mark.parametrize("secret", ["otter-tail-lamp", "Otter!Tail", "otter_tail", "otter.tail.7"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("profiles.yml", "dev:\n  pass: %s\n"),
+        ("config.yaml", 'dsn: "api:%s@tcp(localhost:3306)/reports"'),
+        ("compose.override.yml", 'command: ["redis-server", "--requirepass", "%s"]'),
+        ("appsettings.Development.json", '{"Default": "Server=db;Password=%s;"}'),
+        ("application-local.yml", "jwt:\n  secret: %s\n"),
+        ("context.xml", '<Resource username="shop" password="%s"/>'),
+        ("redis.conf", "port 1\nrequirepass %s\n"),
+        ("run.sh", "mysql -uroot -p%s shop"),
+    ],
+)
+def test_a_password_that_a_person_chose_counts_in_any_settings(name, text, secret):
+    assert held(name, text % secret, protected=False) == {secret}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("schema.json", '{"required": ["password", "nickname"], "note": "password: incorrect"}'),
+        ("nl.json", '{"password": "Wachtwoord", "token": "punctuation"}'),
+        ("values-local.yaml", "existingSecret: shop-backend\nsecret: shop-credentials\n"),
+        ("config.py", 'SECRET_KEY = "dev-only-fallback"'),
+    ],
+)
+def test_labels_and_references_are_no_passwords(name, text):
+    assert not held(name, text, protected=False)
