@@ -60,7 +60,7 @@ def show(files: tuple[str, ...]) -> int:
         for line in lines if lines[-1] else lines[:-1]:
             say(re.sub(_NOT_SPACING, lambda found: printable(found[0]), line))
         for name, start in () if names_only else modes_of_keys(absolute).items():
-            say_escaped(f"cmdguard: {name} starts with {start}", err=True)
+            say_escaped(f"cmdguard: {path}: {name} starts with {start}", err=True)
     return status
 
 

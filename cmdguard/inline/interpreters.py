@@ -77,6 +77,8 @@ def _line_editor(call: Call, parsed: Parsed, language: str) -> Iterator[Effect]:
 
 
 def php(call: Call, parsed: Parsed) -> Iterable[Effect]:
+    if parsed.has("-l"):  # it only checks the syntax
+        return [call.access(Kind.USE, each) for each in parsed.operands]
     launch = Launch("php", [*parsed.values("-f"), *parsed.operands], ["-"])
     code = parsed.values("-r")
     return run_inline(call, joined(code), launch) if code else run_operands(call, launch)

@@ -100,7 +100,7 @@ def _applied(shown: str, hidden: list[Hidden], pairs: Pairs) -> tuple[str, list[
             shown += newline * (shown[-1:] not in "\r\n") + new.removesuffix(newline) + newline
             continue
         if (count := shown.count(old)) != 1:
-            cure = "add text around it to pick one" if count else "copy it from there"
+            cure = "add text around it to pick one" if count else "copy it, with markers whole"
             raise Refused(f"`cmdguard show` prints OLD {count} times; {cure}")
         first = shown.count(_GAP, 0, shown.index(old))
         del kept[first + len(staying) : first + len(markers)]

@@ -6,8 +6,9 @@ from cmdguard.model import limits, native
 from cmdguard.model.paths import abbreviated
 from cmdguard.model.shipped import shipped_table
 from cmdguard.policy.policy import Policy
+from cmdguard.secrets.assignments import Dotenv
 from cmdguard.secrets.editing import Changes, Refused, changed
-from cmdguard.secrets.files import held_among, template_values
+from cmdguard.secrets.files import template_values
 from cmdguard.secrets.inspection import InspectedPolicy
 from cmdguard.secrets.marker import MARKER_PHRASE, marker
 from cmdguard.secrets.masker import Masker
@@ -47,8 +48,9 @@ def modes_of_keys(path: str) -> dict[str, str]:
     """By name, the start of each provider's key that tells a test key from a live one."""
     providers = shipped_table("tokens")["providers"].values()
     starts = [each for one in providers for each in one["starts"] if re.search("_live|_test", each)]
-    held = held_among(named_values(*read_settings(path)))
-    return {each.name: start for each in held for start in starts if each.text.startswith(start)}
+    kind, text = read_settings(path)
+    values = {each.name: each.text for each in Dotenv(text).loaded} if kind == "dotenv" else {}
+    return {name: start for name in values for start in starts if values[name].startswith(start)}
 
 
 def hidden_by_itself(path: str, kind: str, text: str, policy: Policy) -> list[Hidden]:

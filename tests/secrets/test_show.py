@@ -264,6 +264,7 @@ def test_spaces_and_joiners_are_printed_as_the_file_has_them(show):
 
 
 def test_a_test_key_can_be_told_from_a_live_one(machine):
-    machine.write(".env", f"A_KEY=sk_test_{TOKEN}\nB_KEY=sk_live_{TOKEN}\nC_KEY={TOKEN}\n")
+    test, live = f"sk_test_{TOKEN}", f"sk_live_{TOKEN}"
+    machine.write(".env", f"A={test}\n# A={live}\nB={test}\nB={live}\nC={test}\nC={TOKEN}\n")
     notes = CliRunner().invoke(command, [str(machine.path(".env"))]).stderr
-    assert notes == "cmdguard: A_KEY starts with sk_test_\ncmdguard: B_KEY starts with sk_live_\n"
+    assert re.findall(r"\.env: (.*)", notes) == ["A starts with sk_test_", "B starts with sk_live_"]
