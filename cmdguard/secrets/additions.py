@@ -1,16 +1,19 @@
 """Which secrets a commit or a write would add to what git keeps. The answers hold no value."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from cmdguard.model import native
+from cmdguard.model.values import some_of
 from cmdguard.policy.policy import Policy
 from cmdguard.secrets.facts import mixed_secrets
 from cmdguard.secrets.files import Held, content_of, held_in
 from cmdguard.secrets.marker import Label
 from cmdguard.secrets.masker import Masker
 from cmdguard.secrets.masking import masker_for
+from cmdguard.secrets.nature import Basis
 from cmdguard.secrets.reading import LARGEST
+from cmdguard.secrets.standins import is_throwaway
 
 _SEARCHED = 16 << 20  # bytes of ordinary files in which other files' secrets are looked for
 
@@ -26,8 +29,8 @@ def uncommitted_secrets(policy: Policy, paths: Sequence[str]) -> Iterator[tuple[
         if protection and protection.secret:
             held = held_in(path, content_of(path) or b"", protected=True)
             is_new = _committed(policy, path) is None
-            what = _first_new(held, policy, path) or ("a secret" if is_new else "")
-        elif not (what := _first_new(list(mixed_secrets(policy, path)), policy, path)):
+            what = _new(held, policy, path) or ("a secret" if is_new else "")
+        elif not (what := _new(_lasting(mixed_secrets(policy, path)), policy, path)):
             data = content_of(path, min(room, LARGEST)) or b""
             room -= len(data)
             found = _known_in(data.decode(errors="replace"), masker, policy, path)
@@ -49,11 +52,15 @@ def _known_in(text: str, masker: Masker, policy: Policy, path: str) -> Iterator[
             yield label
 
 
-def _first_new(held: list[Held], policy: Policy, path: str) -> str:
+def _lasting(held: Iterable[Held]) -> list[Held]:
+    return [each for each in held if each.basis is Basis.SHAPE or not is_throwaway(each.text)]
+
+
+def _new(held: list[Held], policy: Policy, path: str) -> str:
     """Judged by the secrets of the committed version, since a file may spell one with escapes."""
     committed = os.fsencode(_committed(policy, path) or "") if held else b""
     old = {each.text for each in held_in(path, committed, protected=True)}
-    return next((each.name for each in held if each.text not in old), "")
+    return some_of(list(dict.fromkeys(each.name for each in held if each.text not in old)))
 
 
 def _committed(policy: Policy, path: str) -> str | None:

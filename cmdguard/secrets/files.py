@@ -25,6 +25,7 @@ SMALL = 1 << 16
 
 _NOTE = 4_096  # bytes; a file this small is read line by line, whatever its format
 _FEW = 8  # more random values than this, with no telling name, are data
+_UNTELLING = ("a value", "args", "command")  # a name found inside such a value says more
 _PASSWORD = "(?i)pass|pwd"
 _TYPED = r"[a-z-]{8,}|[^\s[]*\d\S*"  # as a password is, and a label in a form is not
 _SIGNED = r"(?![A-Z][a-z]+$)[\w!#$%&*+.@^~-]{8,64}"  # any word but a label
@@ -71,7 +72,7 @@ def held_in(path: str, data: bytes, *, protected: bool) -> list[Held]:
     strongest: dict[str, Held] = {}
     for each in found:
         first = strongest.setdefault(each.text, each)
-        name = each.name if first.name == "a value" else first.name
+        name = each.name if first.name in _UNTELLING else first.name
         strongest[each.text] = Held(name, each.text, max(first.basis, each.basis))
     return list(strongest.values())
 

@@ -99,6 +99,9 @@ def _names(path: Keys, words: list[str], values: dict[Keys, str]) -> list[str]:
     if words[-1].lower() in _WRAPPERS:
         beside = [values.get((*path[:-1], key)) for key in ("name", "key", "Name", "Key")]
         names += [*words[-2:-1], *filter(None, beside)]
+    if words[-1].lower().endswith("value"):  # as `variable_value` is, beside `variable_name`
+        keys = (words[-1][:-5] + each for each in ("name", "Name", "Key"))
+        names += filter(None, (values.get((*path[:-1], key)) for key in keys))
     is_marked = values.get((*path[:-1], "sensitive")) == "true" and words[-1] in _WRAPPERS
     is_payload = path[-2:-1] in (("data",), ("stringData",))
     if is_marked or (is_payload and values.get((*path[:-2], "kind")) == "Secret"):

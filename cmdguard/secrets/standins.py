@@ -47,6 +47,11 @@ def is_stand_in(value: str) -> bool:
     )
 
 
+def is_throwaway(value: str) -> bool:
+    """Somebody made it up for a test or a local container, as `dbt_ci_2024` says of itself."""
+    return not listed("trial_words").isdisjoint(words_of(value)) and not looks_random(value)
+
+
 def has_odd_word(text: str) -> bool:
     """One that mixes letters with digits or signs as a password does, or that nobody could say."""
     technical = listed("technical_words")

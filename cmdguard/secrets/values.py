@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from cmdguard.secrets.assignments import Dotenv, value_of
+from cmdguard.secrets.naming import is_secret_name
 from cmdguard.secrets.nature import (
     COMMENT,
     PASSWORDS,
@@ -83,7 +84,7 @@ def _in_lines(text: str) -> Named:
     # Of the latest value, which may span lines: its name, its name's indent, and what ends it.
     owner, depth, closer = UNREAD, -1, ""
     is_block = False  # YAML's `|` and `>`, in which even `a: b` is text
-    label = ""  # what a `name:` before a `value:` said
+    labels: dict[str, str] = {}  # what an `x_name:` before an `x_value:` said, by the `x_`
     data_depth = -1  # of a table whose values are all secret, as a Kubernetes Secret's `data:` is
     in_passwords = False  # a section with a password under each user's name
     is_manifest = bool(re.search(r"(?m)^kind: *Secret\b", text))
@@ -111,8 +112,10 @@ def _in_lines(text: str) -> Named:
                 data_depth = indent if name in tables else -1
             elif data_depth >= 0 or in_passwords:
                 name = f"{name} secret"
-            name, label = (label or name, "") if name == "value" else (name, label)
-            label = value.strip("\"'") if name in ("name", "key") else label
+            if name.lower().endswith("value") and not is_secret_name(name):
+                name = labels.pop(name[:-5], "") or name
+            elif stem := re.fullmatch("(?i)(.*)name|key", name):
+                labels[stem[1] or ""] = value.strip("\"'")
             closer = _closer(value)
             is_block = bool(re.fullmatch(r"(?:!\S+ )?[|>][-+\d]*", value))
             if not is_block and not value.startswith("<<"):

@@ -160,6 +160,7 @@ def test_fixtures_and_public_keys_are_staged(work):
             "tests/login.json": f'{{"password": "{TOKEN}"}}',
             "login.py": f'token = "{OTHER}"\n',
             "compose.yml": "environment:\n  POSTGRES_PASSWORD: shopdb\n",
+            "ci.yml": "POSTGRES_PASSWORD: Shop_ci_2024\ncommand: redis --requirepass r3disLocal\n",
             "google-services.json": made_up('{"current_key": "AIza{35}"}'),
         }
     )

@@ -228,6 +228,8 @@ def test_a_password_of_words_counts_in_settings_written_as_code(name, is_held):
         ("compose.override.yml", 'command: ["redis-server", "--requirepass", "%s"]'),
         ("appsettings.Development.json", '{"Default": "Server=db;Password=%s;"}'),
         ("application-local.yml", "jwt:\n  secret: %s\n"),
+        ("airflow_settings.yaml", "- variable_name: api_key\n  variable_value: %s\n"),
+        ("config.yaml", "secret_name: mail\nsecret_value: %s\n"),
         ("context.xml", '<Resource username="shop" password="%s"/>'),
         ("redis.conf", "port 1\nrequirepass %s\n"),
         ("run.sh", "mysql -uroot -p%s shop"),

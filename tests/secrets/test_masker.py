@@ -159,6 +159,7 @@ def test_a_token_inside_a_word(before):
         "id  client_secret  on\n--  -------------  --\n1   %s  1",
         "user,password\nann,%s\n",
         "beam.smp -noshell -setcookie %s -sname shop",
+        "- variable_name: hubspot_api_key\n  variable_value: %s",
         '1) "requirepass"\n2) "%s"',
     ],
 )

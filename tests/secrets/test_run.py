@@ -30,11 +30,12 @@ def run(script, env_file=".env", **options):
 
 
 def start(script):
-    def heed_ctrl_c():  # tests that run in the background ignore it
+    def heed_signals():  # tests that run in the background or under nohup ignore these
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    return subprocess.Popen(argv(script), **pipes, bufsize=0, preexec_fn=heed_ctrl_c)
+    return subprocess.Popen(argv(script), **pipes, bufsize=0, preexec_fn=heed_signals)
 
 
 def test_both_streams_are_masked_and_the_rest_passes_through():

@@ -268,3 +268,8 @@ def test_a_test_key_can_be_told_from_a_live_one(machine):
     machine.write(".env", f"A={test}\n# A={live}\nB={test}\nB={live}\nC={test}\nC={TOKEN}\n")
     notes = CliRunner().invoke(command, [str(machine.path(".env"))]).stderr
     assert re.findall(r"\.env: (.*)", notes) == ["A starts with sk_test_", "B starts with sk_live_"]
+
+
+def test_a_value_is_judged_by_the_name_beside_it(show):
+    text = "- var_name: password\n  var_value: %s\n- var_name: colour\n  var_value: green\n"
+    assert show("secrets.yaml", text % "sunshine") == text % '"§"'
