@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from cmdguard.secrets.logins import URL_PASSWORD, Pair
-from cmdguard.secrets.naming import Hint, hint_of, listed, words_of
+from cmdguard.secrets.naming import Hint, hint_of, is_secret_name, listed, words_of
 from cmdguard.secrets.pairs import pairs_in
 from cmdguard.secrets.randomness import looks_chosen, looks_random, random_words, surprise
 from cmdguard.secrets.standins import (
@@ -150,12 +150,19 @@ def in_document(document: object, name: str = "") -> Iterator[tuple[str, str]]:
             name = f"{name} secret" if own.get("sensitive") is True else name
             for key, child in node.items():
                 yield "id", key
-                below = f"{key} secret" if name == PASSWORDS else key
+                below = f"{key} secret" if name == PASSWORDS else name_within(name, key, child)
                 pending.append((name if key.lower() in ("value", "result") else below, child))
         elif isinstance(node, list):
             pending += [(name, child) for child in node]
         elif isinstance(node, str):
             yield name, node
+
+
+def name_within(table: str, name: str, value: object) -> str:
+    """In a table such as `tokens`, even what could be a hash or an id is a secret."""
+    is_open = is_secret_name(table) and hint_of(name) is Hint.NONE
+    word = is_open and isinstance(value, str) and re.fullmatch(r"""["']?([\w+/=.-]+)["']?""", value)
+    return f"{name} secret" if word and looks_random(word[1]) else name
 
 
 def _as_object(value: str) -> object:
@@ -178,7 +185,9 @@ def _inner_secrets(data: bytes, hint: Hint, *, in_prose: bool) -> Iterator[Secre
 def _in_url(url: str, name: str) -> Iterator[Secret]:
     """A random host or tenant is an address. A random word further on is what opens a webhook."""
     for word in _unnamed(re.sub(r"^.*?://[^/?#]*", "", url).replace("/", " ")):
-        if not re.fullmatch(_UUID, word) or "hook" in (name + url).lower():
+        if re.search("(?i)webhook|/hooks?[/.]", name + url):
+            yield Secret(word, Basis.BOTH)
+        elif not re.fullmatch(_UUID, word) or "hook" in (name + url).lower():
             yield Secret(word, Basis.RANDOM)
 
 

@@ -13,6 +13,7 @@ from cmdguard.secrets.nature import (
     COMMENT,
     PASSWORDS,
     in_document,
+    name_within,
     secrets_in,
     without_public_blocks,
 )
@@ -79,16 +80,37 @@ def _as_json(text: str) -> object:
         return None
 
 
+class _Place:
+    """What the lines before a setting say about its value."""
+
+    def __init__(self, text: str) -> None:
+        is_manifest = re.search(r"(?m)^kind: *Secret\b", text)
+        self._all_secret = (PASSWORDS, "data", "stringData") if is_manifest else (PASSWORDS,)
+        self._secret_depth = -1  # of such a table, while inside it
+        self._table, self._depth = "", -1  # the latest name with no value of its own
+        self._labels: dict[str, str] = {}  # what an `x_name:` said, by the `x_`
+        self.section = ""
+
+    def telling_name(self, name: str, value: str, indent: int) -> str:
+        if indent <= self._secret_depth or name in self._all_secret:
+            self._secret_depth = indent if name in self._all_secret else -1
+        elif self._secret_depth >= 0 or self.section == PASSWORDS:
+            return f"{name} secret"
+        if not value or indent <= self._depth:
+            self._table, self._depth = ("", -1) if value else (name, indent)
+        if name.lower().endswith("value") and not is_secret_name(name):
+            name = self._labels.pop(name[:-5], "") or name
+        elif stem := re.fullmatch("(?i)(.*)name|key", name):
+            self._labels[stem[1] or ""] = value.strip("\"'")
+        return name_within(self._table or self.section, name, value)
+
+
 def _in_lines(text: str) -> Named:
     """One reading serves YAML, TOML, INI, HCL and PEM, whose libraries are slow to import."""
     # Of the latest value, which may span lines: its name, its name's indent, and what ends it.
     owner, depth, closer = UNREAD, -1, ""
     is_block = False  # YAML's `|` and `>`, in which even `a: b` is text
-    labels: dict[str, str] = {}  # what an `x_name:` before an `x_value:` said, by the `x_`
-    data_depth = -1  # of a table whose values are all secret, as a Kubernetes Secret's `data:` is
-    in_passwords = False  # a section with a password under each user's name
-    is_manifest = bool(re.search(r"(?m)^kind: *Secret\b", text))
-    tables = (PASSWORDS, "data", "stringData") if is_manifest else (PASSWORDS,)
+    place = _Place(text)
     for written in text.splitlines():
         line = written.strip()
         indent = len(written) - len(written.lstrip(" \t-"))
@@ -96,7 +118,7 @@ def _in_lines(text: str) -> Named:
             yield owner, line.removesuffix(closer)
             closer = "" if closer in line else closer
             continue
-        in_passwords = line == f"[{PASSWORDS}]" if line.startswith("[") else in_passwords
+        place.section = line.strip("[]") if line.startswith("[") else place.section
         is_comment = line.startswith(("#", ";", "// "))
         pair = re.match(_LINE, re.sub(r"^(?:[#;\s]|// )+", "", line))
         if not line or (not pair and not is_block and re.fullmatch(_STRUCTURE, line)):
@@ -108,14 +130,7 @@ def _in_lines(text: str) -> Named:
         elif pair:
             name, value = pair.groups()
             yield COMMENT, name if value else f"{name}="  # the name may itself be a token
-            if indent <= data_depth or name in tables:
-                data_depth = indent if name in tables else -1
-            elif data_depth >= 0 or in_passwords:
-                name = f"{name} secret"
-            if name.lower().endswith("value") and not is_secret_name(name):
-                name = labels.pop(name[:-5], "") or name
-            elif stem := re.fullmatch("(?i)(.*)name|key", name):
-                labels[stem[1] or ""] = value.strip("\"'")
+            name = place.telling_name(name, value, indent)
             closer = _closer(value)
             is_block = bool(re.fullmatch(r"(?:!\S+ )?[|>][-+\d]*", value))
             if not is_block and not value.startswith("<<"):

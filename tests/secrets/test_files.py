@@ -250,3 +250,17 @@ def test_a_password_that_a_person_chose_counts_in_any_settings(name, text, secre
 )
 def test_labels_and_references_are_no_passwords(name, text):
     assert not held(name, text, protected=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yaml", "tokens:\n  user_id: {id}\n  maps: {key}\nboard: {id}\n"),
+        ("a.toml", '[keys]\nmaps = "{key}"\n[other]\nboard = "{id}"\n'),
+        ("a.json", '{{"ApiKeys": {{"Maps": "{key}"}}, "board": "{id}"}}'),
+        ("a.yaml", "notify: https://chat.example.test/hook/{key}\nboard: {id}\n"),
+    ],
+)
+def test_its_place_tells_a_hexadecimal_key_from_an_id(name, text):
+    key, other = made_up("{32h}"), made_up("{32h}", seed=1)
+    assert held(name, text.format(key=key, id=other), protected=False) == {key}
