@@ -155,6 +155,7 @@ def outcome(machine, command):
             """cmdguard run --override --env-file .env -- bash -c 'client "${DATABASE_URL}"'""",
         ),
         ('client "$(grep DATABASE .env | cut -d= -f2-)"', None),
+        ('client "$(grep DATABASE .env | cut -d= -f2- | sed s/app$/test/)"', None),
         ("KEY=$(grep API_TOKEN .env | cut -d= -f2); client -H \"A: $KEY\" 'b c'", None),
         ("export TOKEN=`sed -n 's/^API_TOKEN=//p' .env`\nclient \"$TOKEN\"", None),
         ("client $(awk -F= '/^PORT=/{print $2}' .env) $(grep -oP '^SITE=\\K.*' .env)", None),
@@ -286,7 +287,12 @@ def test_no_offer_is_better_than_a_wrong_one(machine, command):
 
 
 @pytest.mark.parametrize(
-    "command", ['client "$(grep DATABASE_URL .env | cut -d: -f3)"', "cat .env > copy.txt"]
+    "command",
+    [
+        'client "$(grep DATABASE_URL .env | cut -d: -f3)"',
+        "client \"$(grep DATABASE .env | sed 's/^DATABASE_URL=//; s/app$/test/')\"",
+        "cat .env > copy.txt",
+    ],
 )
 def test_where_show_is_not_the_job_an_exemption_is_offered_too(machine, command):
     assert offered(machine, command) == ("cmdguard show .env", True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cmdguard.engine.advice.rehearsal import Rehearsal, Unsuited
+from cmdguard.engine.advice.setting import shown_text, values_in
 from cmdguard.engine.advice.spelling import (
     flattened,
     is_whole_command,
@@ -14,14 +15,15 @@ from cmdguard.engine.advice.spelling import (
 from cmdguard.engine.advice.stretch import EXPORTING, LOADERS, stretch_from
 from cmdguard.engine.case import Case
 from cmdguard.engine.judging.backups import changed_paths
+from cmdguard.engine.judging.outputs import stages_from
 from cmdguard.engine.narrowing.rewrite import edited
 from cmdguard.model.access import Access, Edit, Kind
 from cmdguard.model.files import FILE
 from cmdguard.model.values import Source, Span, is_known
 from cmdguard.secrets.editing import NAME
 from cmdguard.secrets.reading import format_by_name
-from cmdguard.secrets.settings import setting_names
-from cmdguard.syntax.nodes import CommandSubstitution, Node, Simple, descendants
+from cmdguard.secrets.settings import MARKER, setting_names
+from cmdguard.syntax.nodes import Command, CommandSubstitution, Node, Simple, descendants
 from cmdguard.syntax.parser import parse
 
 _IDLE = ("[", "cat", "cd", "cut", "echo", "grep", "sed", "set", "test", "tr", "xargs")
@@ -29,6 +31,8 @@ _GAP = "\0"
 # What a shell is not needed for: words and quotes, with no expansion, operator or assignment first.
 _PLAIN = r"""(?!\w+=|(?:cd|time|exec|command|source|\.) )(?:[\w ./:=@%+,-]|'[^']*'|"[^"$`\\]*")+"""
 _BY_LOOKBEHIND = r"""grep -(?:oP|Po) (["'])(?:\(\?<=\^?(\w+)=\)|\^?(\w+)=\\K)\.[*+]\$?\1 \S+"""
+# What takes off quotes or spaces, as loading does too.
+_TRIMMING = r"xargs|head -n? ?1|(?:tr -d|sed(?: -[eE])?) (?:\W|\\[nr1]|\b[sg]\b|:space:)+"
 _PROBE = "a://b:c@d.e/f-g_h%d"  # a value of which no part could be taken unnoticed
 
 
@@ -126,19 +130,35 @@ def _taking(read: Access, nodes: Sequence[Node], case: Case) -> Edit | None:
         return None
     if found := re.fullmatch(_BY_LOOKBEHIND, taker.body.span.text.strip()):
         return Edit(taker.span, f"${{{found[2] or found[3]}}}")
-    rehearsal = Rehearsal(read, case)
-    typed, present = re.findall(NAME, taker.span.text), setting_names(rehearsal.path, case.policy)
+    stages, rehearsal = stages_from(read.span), Rehearsal(read, case)
+    pipeline = stages and taker.span.source.text[stages[0].span.start : stages[-1].span.end]
+    if pipeline != re.sub(r"\s*\|\| *(?:true|:)$", "", taker.body.span.text.strip()):
+        return None
+    try:
+        names = [_name_taken(stages[: at + 1], rehearsal, case) for at in range(len(stages))]
+    except Unsuited:
+        return None
+    if not (name := next(filter(None, names), "")):
+        return None
+    rest = [each.span.text for each in stages[names.index(name) + 1 :]]
+    if names[-1] and all(re.fullmatch(_TRIMMING, each) for each in rest):
+        return Edit(taker.span, f"${{{name}}}")
+    return Edit(taker.span, f"$(printf '%s\\n' \"${{{name}}}\" | {' | '.join(rest)})")
+
+
+def _name_taken(stages: Sequence[Command], rehearsal: Rehearsal, case: Case) -> str:
+    """Of the setting whose value these commands print unchanged."""
+    typed = re.findall(NAME, " ".join(each.span.text for each in stages))
+    present = setting_names(rehearsal.path, case.policy)
+    shown = values_in(re.sub(MARKER, "hidden", shown_text(rehearsal.path, case)))
     # A loose pattern may fit several names, of which the one that it spells out is meant.
     for tried in ([name for name in present if name in typed], present, filter(str.isupper, typed)):
         by_value = {_PROBE % index: name for index, name in enumerate(tried) if name.isidentifier()}
         text = "".join(f"{name}={value}\n" for value, name in by_value.items())
-        try:
-            printed = rehearsal.output([taker.body], text)
-        except Unsuited:
-            return None
-        if printed in by_value:
-            return Edit(taker.span, f"${{{by_value[printed]}}}")
-    return None
+        if name := by_value.get(rehearsal.output(stages, text)):
+            value = shown.get(name, "").partition("=")[0]  # people cut at every `=` by mistake
+            return name if rehearsal.output(stages, f"{name}={value}\n") == value else ""
+    return ""
 
 
 def _tidied(text: str) -> str:

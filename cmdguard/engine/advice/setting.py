@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from cmdguard.engine.advice.loading import format_of
 from cmdguard.engine.advice.rehearsal import HIDDEN, Rehearsal, Unsuited
 from cmdguard.engine.advice.replacement import as_replace
 from cmdguard.engine.advice.spelling import own_command, path_word, quoted, without
@@ -17,7 +16,7 @@ from cmdguard.model.globs import has_magic
 from cmdguard.model.values import Span, is_known
 from cmdguard.secrets.assignments import Dotenv
 from cmdguard.secrets.editing import NAME, Changes, as_argument
-from cmdguard.secrets.reading import Unreadable
+from cmdguard.secrets.reading import Unreadable, format_by_name
 from cmdguard.secrets.settings import (
     MARKER,
     can_change,
@@ -133,7 +132,7 @@ def _templates(case: Case) -> dict[str, str]:
     return {
         path: re.sub(MARKER, HIDDEN, shown_text(path, case))
         for path in paths.difference(changed_paths(accesses, case))
-        if format_of(path, case) == "dotenv" and not case.policy.listing(path)
+        if format_by_name(path) == "dotenv" and not case.policy.listing(path)
     }
 
 
