@@ -40,7 +40,8 @@ def masker_for(
 
 def suspects_of(source: Source, policy: Policy) -> Iterator[Suspect]:
     path, origin = source.path, abbreviated(source.path, policy.root, policy.home)
-    is_settings = source.protected or bool(format_by_name(path))
+    is_own = not is_fixture(path.removeprefix(policy.root))
+    is_settings = source.protected or (is_own and bool(format_by_name(path)))
     for name, text, basis in source.held:
         doubtful = basis is Basis.NAME or (basis is not Basis.SHAPE and not is_settings)
         yield Suspect(text, Label(name, origin), basis, path, doubtful)

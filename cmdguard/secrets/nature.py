@@ -32,6 +32,7 @@ PUBLIC_BLOCK = (
     r"-----BEGIN [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|PARAMETERS|CRL|MESSAGE|ENCRYPTED FILE)"
     r"[A-Z ]{0,20}-----[^-]*+(?:-----END [A-Z0-9 ]+-----)?"
     r"|\b(?:ssh|ecdsa)-[\w-]+ AAAA\S++(?: \S+@\S+)?"
+    r"|\A\$ANSIBLE_VAULT;\S++\s[0-9a-f\s]++\Z"
 )
 _HEX = r"(?:\d*+[a-f]++\d++){2,}+[a-f]*+"  # with letters and digits by turns
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -135,7 +136,8 @@ def _is_token(value: str, pair: Pair) -> bool:
 
 
 def without_public_blocks(text: str) -> str:
-    return re.sub(PUBLIC_BLOCK, "", text) if "-----" in text or " AAAA" in text else text
+    has_any = "-----" in text or " AAAA" in text or text.startswith("$")
+    return re.sub(PUBLIC_BLOCK, "", text) if has_any else text
 
 
 def in_document(document: object, name: str = "") -> Iterator[tuple[str, str]]:

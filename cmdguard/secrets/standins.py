@@ -5,7 +5,7 @@ import re
 from cmdguard.secrets.naming import listed, words_of
 from cmdguard.secrets.randomness import looks_chosen, looks_random, surprise
 from cmdguard.secrets.reading import format_by_name
-from cmdguard.secrets.tokens import is_example
+from cmdguard.secrets.tokens import is_cut_token, is_example
 
 _REFERENCE = r"""(?x)
     \$?\{\{[^{}]{1,400}\}\} | \{%[^%]{1,400}%\} | <%[^%]{1,400}%>          # in a template
@@ -37,6 +37,8 @@ def is_stand_in(value: str) -> bool:
     if re.search(r"(?i)xxx|\*\*\*|\.\.\.|…|change[_ -]?(?:me|this)|^your", rest):
         return True
     words = words_of(rest)
+    if "test" in words and is_cut_token(rest):  # as in `xoxb-test-token`
+        return True
     return not looks_chosen(rest) and (
         (rest != value and not re.search(r"[^\w ./:@,=+-]", rest) and not has_odd_word(rest))
         or (len(set(rest.lower()) - set(" _-")) < 2 and not rest.isdigit())

@@ -67,6 +67,13 @@ def is_example(text: str) -> bool:
     return any(each in text for each in shipped_table("tokens")["examples"])
 
 
+def is_cut_token(text: str) -> bool:
+    """It starts as a provider's token does, but is too short to be one."""
+    data = text.encode(errors="replace")
+    alike = [each for each in _formats().get(data[:_HEAD], ()) if data.startswith(each.start)]
+    return bool(alike) and all(len(data) - len(each.start) < each.least for each in alike)
+
+
 def private_keys(data: bytes) -> Iterator[Spot]:
     """Each line of a key's body. What stands between the lines is left as it is."""
     done = 0

@@ -158,6 +158,7 @@ def test_fixtures_and_public_keys_are_staged(work):
     work.write(
         {
             "tests/login.json": f'{{"password": "{TOKEN}"}}',
+            "tests/test_login.py": f'password = "{TOKEN}"\n',
             "login.py": f'token = "{OTHER}"\n',
             "compose.yml": "environment:\n  POSTGRES_PASSWORD: shopdb\n",
             "ci.yml": "POSTGRES_PASSWORD: Shop_ci_2024\ncommand: redis --requirepass r3disLocal\n",

@@ -178,6 +178,8 @@ data:
         ("secrets.yaml", HELM),
         ("secrets.yml", "production:\n  secret_key_base: <%= ENV['SECRET_KEY_BASE'] %>\n"),
         ("ca.pem", pem("CERTIFICATE") * 2),
+        ("vault.yml", made_up("$ANSIBLE_VAULT;1.1;AES256\n{80h}\n{80h}\n{12h}\n")),
+        ("test.env", "SLACK_BOT_TOKEN=xoxb-test-token\nSTRIPE_KEY=sk_test_123\n"),
         ("a.tfvars", 'region = "eu-west-1"\nzones = ["a", "b"]\ntags = {\n  team = "shop"\n}\n'),
         (".npmrc", "save-exact=true\n//registry.test/:_authToken=${NPM_TOKEN}\n"),
         (".docker/config.json", '{"auths": {}, "credsStore": "desktop"}'),
