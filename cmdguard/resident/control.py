@@ -20,6 +20,7 @@ if not WINDOWS:
     from cmdguard.resident import client  # late: it needs `posix`
 
 _STARTING_SECONDS = 10  # a link this new is left alone, so one that keeps dying costs little
+_STALE_SECONDS = 24 * 60 * 60
 _SERVE = "import sys; from cmdguard.resident.server import main; main(*sys.argv[1:])"
 _KEPT = ("LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH", "PYTHONUSERBASE", "PYTHONUTF8", "HOME")
 
@@ -35,6 +36,10 @@ def start(folder: bytes, *, replacing: bool) -> None:
             return
         remove(link, os.readlink(link))
     os.makedirs(folder, 0o700, exist_ok=True)
+    for each in os.scandir(os.fsdecode(folder)):  # a container that is killed leaves its link
+        with suppress(OSError):
+            if time.time() - each.stat(follow_symlinks=False).st_mtime > _STALE_SECONDS:
+                remove(each.path, os.readlink(each.path))
     choices = (environ.get("XDG_RUNTIME_DIR", ""), environ.get("TMPDIR", ""), "/tmp")
     temporary = next(each for each in choices if os.path.isabs(each) and os.access(each, os.W_OK))
     private = f"{temporary}/cmdguard-{os.urandom(8).hex()}"

@@ -199,6 +199,15 @@ def test_a_dead_or_stopped_one_is_replaced(site, denial, fault):
     assert site.call() == (denial, "served")
 
 
+def test_what_a_killed_container_left_is_cleared_away(site, tmp_path):
+    (left := tmp_path / "left").mkdir()
+    site.folder.mkdir(0o700, parents=True, exist_ok=True)
+    (link := site.folder / "other").symlink_to(left)
+    os.utime(link, (1, 1), follow_symlinks=False)
+    site.call()
+    eventually(lambda: not link.is_symlink() and not left.exists())
+
+
 def test_it_ends_when_its_install_changes(site, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "v"], check=True)
     (libraries,) = (tmp_path / "v/lib").glob("*/site-packages")
