@@ -18,15 +18,30 @@ _MOST = 200  # values in one question; git's time grows with their number
 
 def in_committed_source(texts: Collection[str], policy: Policy) -> set[tuple[str, str]]:
     """Each text with a file that has it. Merely writing a secret down must not unmask it."""
+    return {each for each in _found(texts, policy, "HEAD") if _is_source(each[1], policy)}
+
+
+def in_new_tests(texts: Collection[str], policy: Policy) -> set[str]:
+    """Those that a test's code has, committed or not, unless git ignores it."""
+    found = _found(texts, policy, "--untracked", "--", "*test*", "*spec*", "*Test*")
+    return {text for text, path in found if is_test_code(path)}
+
+
+def is_test_code(path: str) -> bool:
+    is_test = not {"conftest", "spec", "test", "tests"}.isdisjoint(words_of(path))
+    return is_test and has_ending(path, "code")
+
+
+def _found(texts: Collection[str], policy: Policy, *where: str) -> set[tuple[str, str]]:
     given = b"\n".join(encoded(each) for each in sorted(texts)[:_MOST] if "\n" not in each)
-    query = ("grep", "-zIowF", "--no-color", "--no-line-number", "--no-column", "-f", "-", "HEAD")
+    query = ("grep", "-zIowF", "--no-color", "--no-line-number", "--no-column", "-f", "-", *where)
     try:
         ask = load("model.git:ask_git")
         lines = given and ask(policy.root, query, policy.context.environ, Budget(_SECONDS), given)
     except OutOfTime:
         return set()
     found = {line.removeprefix("HEAD:").partition("\0")[::2] for line in (lines or "").split("\n")}
-    return {(text, path) for path, text in found if text and _is_source(path, policy)}
+    return {(text, path) for path, text in found if text}
 
 
 def is_fixture(path: str) -> bool:

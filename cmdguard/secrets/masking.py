@@ -6,9 +6,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from cmdguard.model.paths import abbreviated
 from cmdguard.policy.policy import Policy
 from cmdguard.secrets.files import held_among, template_values
-from cmdguard.secrets.fixtures import in_committed_source, is_fixture, is_setting
+from cmdguard.secrets.fixtures import (
+    in_committed_source,
+    in_new_tests,
+    is_fixture,
+    is_setting,
+    is_test_code,
+)
 from cmdguard.secrets.marker import Label
-from cmdguard.secrets.masker import Masker, Suspect
+from cmdguard.secrets.masker import OUTPUT, Masker, Suspect
 from cmdguard.secrets.naming import is_secret_name
 from cmdguard.secrets.nature import Basis
 from cmdguard.secrets.randomness import looks_random
@@ -88,4 +94,11 @@ class Clearance:
                 is_real = text in names and looks_random(text) and is_setting(names[text], path)
                 if is_fixture(path) or not (text in keys or is_real):
                     self._cleared.add(text)
+        made_up = {each.text for each in new if self._may_be_made_up(each)} - tokens - self._cleared
+        self._cleared |= in_new_tests(made_up, self._policy) if made_up else set()
         return self._cleared
+
+    def _may_be_made_up(self, suspect: Suspect) -> bool:
+        """A chosen password that neither a file of settings nor the environment has."""
+        is_loose = suspect.label.origin == OUTPUT or is_test_code(suspect.label.origin)
+        return suspect.doubtful and is_loose and not looks_random(suspect.text)

@@ -5,7 +5,7 @@ import re
 from cmdguard.secrets.naming import listed, words_of
 from cmdguard.secrets.randomness import looks_chosen, looks_random, surprise
 from cmdguard.secrets.reading import format_by_name
-from cmdguard.secrets.tokens import is_cut_token, is_example
+from cmdguard.secrets.tokens import from_base64, is_cut_token, is_example
 
 _REFERENCE = r"""(?x)
     \$?\{\{[^{}]{1,400}\}\} | \{%[^%]{1,400}%\} | <%[^%]{1,400}%>          # in a template
@@ -27,6 +27,10 @@ def is_stand_in(value: str) -> bool:
         return True
     if re.fullmatch(f"{_VERSION}|{_TIME}", value):
         return True
+    if re.fullmatch(r"[A-Za-z0-9]{7,40}={0,2}", value) and len(value) % 4 == 0:
+        inner = from_base64(value.encode()).decode("latin-1")  # as Kubernetes wants it
+        if re.fullmatch(r"[a-z_-]+\n?", inner) and is_stand_in(inner.strip()):
+            return True
     rest = re.sub(_REFERENCE, "", re.sub(DEFAULT, "${}", value))
     if "://" in rest:
         return False

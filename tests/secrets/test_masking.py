@@ -271,3 +271,16 @@ def test_a_file_that_could_not_be_opened_is_read_next_time(project, monkeypatch)
 def test_the_user_secrets_of_dotnet_are_known(project):
     project.write("~/.microsoft/usersecrets/1/secrets.json", '{"Mail:Password": "otter-tail"}')
     assert "otter" not in masked(project, "cannot log in with otter-tail")
+
+
+@pytest.mark.parametrize("name", ["tests/test_login.py", "src/auth.test.ts"])
+def test_a_new_test_s_own_password_is_shown(project, name):
+    line = 'password = "Sup3r-Otter!"'
+    project.write("notes.py", line)
+    commit(project, project.write("a", ""))
+    assert masked(project, line) != line
+    project.write(name, f'{line}\ntoken = "{TOKEN}"\n')
+    assert masked(project, line) == line
+    assert TOKEN not in masked(project, f'token = "{TOKEN}"')
+    project.write(".env", "DB_PASSWORD=Sup3r-Otter!\n")
+    assert masked(project, line) != line

@@ -101,6 +101,7 @@ def test_secret_values(name, value):
         ("AUTH_USER_MODEL", "accounts.User"),
         ("secretKey", "DATABASE_URL"),
         ("secretKey", "SENTRY_DSN"),
+        ("OIDC_SECRET", base64.b64encode(b"dummy-secret").decode()),
         ("PasswordLastUsed", "2016-09-08T21:47:36Z"),
         ("password", "DB_PASSWORD"),
         ("API_TOKEN", "GITHUB_TOKEN"),

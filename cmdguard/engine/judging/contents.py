@@ -50,7 +50,8 @@ def _about_commit(access: Access, case: Case) -> Iterator[Finding]:
         summary = f"{actor_of(access)} would put {name} into git, and it holds {printable(what)}"
         remedy = (
             f"Stage the other files by name. If {name} is already staged, unstage it with"
-            " `git restore --staged`. To commit it, first replace the secret with a variable."
+            " `git restore --staged`. To commit it, first replace the secret with a variable,"
+            " or, if it is only made up for a test, with a placeholder such as `changeme`."
         )
         yield Finding(Verdict.DENY, "commit", summary, access.span, None, remedy, path, access)
 
