@@ -5,6 +5,7 @@ import os
 import pytest
 
 from cmdguard.engine import Guard, Request, Setup, Tool, Verdict
+from cmdguard.engine.explain import refusal
 from tests.support.policies import Workspace
 from tests.support.tokens import made_up, pem
 
@@ -228,3 +229,10 @@ def test_a_key_that_is_a_list_of_bytes_is_used_but_not_read(work):
     assert not passes(work, f"cat {wallet}")
     for use in ("solana balance --keypair", "solana balance -k", "solana-keygen pubkey"):
         assert passes(work, f"{use} {wallet}")
+
+
+def test_no_offer_stages_nothing(work):
+    work.write({"ci/ci.yml": f"password: {TOKEN}\n"})
+    assert "use: " not in refusal(judge(work, "git add ci && git commit -m a"))
+    work.write({"ci/other.yml": "port: 1\n"})
+    assert "use: git add ci ':!ci/ci.yml'" in refusal(judge(work, "git add ci && git commit -m a"))

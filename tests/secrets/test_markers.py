@@ -50,3 +50,8 @@ def test_a_command_may_not_write_one(sample, command):
 )
 def test_a_command_may_mention_one(sample, command):
     assert sample.judge(command % MARKER).verdict is Verdict.PASS
+
+
+def test_a_marker_given_to_replace_goes_into_no_other_file(sample):
+    command = f"cmdguard replace .env 'A={marker('A', '.env')}' ''; sed -i /A/d README.md"
+    assert "marker" not in [each.code for each in sample.judge(command).findings]

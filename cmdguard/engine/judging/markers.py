@@ -40,6 +40,7 @@ def written(access: Access, case: Case) -> str:
     if is_known(text) and text != case.files.read(access.path, access.cwd):
         return text
     runs = [each for each in case.trace.invocations if not each.name.endswith(_SEARCHES)]
+    runs = [each for each in runs if [each.name, *each.argv[1:2]] != ["cmdguard", "replace"]]
     words = [word for each in runs for word in each.argv]
     return "\n".join([text, *words, *(each.body for each in case.trace.documents)])
 
