@@ -20,7 +20,7 @@ OUTPUT = "this output"
 _CONTEXT = 512  # bytes before a value in which its name may stand
 _TELLING_START = 3  # so many characters of a known value are held back even from a waiting user
 # What many values start with: a provider's prefix, or a JWT's header and claims.
-_SHARED_START = r"eyJ[\w.-]*\.|(?:[A-Za-z]{1,12}\d{0,2}[-_.])*"
+_SHARED_START = r"eyJ[\w.-]*\.|(?:[A-Za-z]{1,12}\d{0,2}[-_.]|[a-z]{3,12}/)*"
 
 
 class Suspect(NamedTuple):

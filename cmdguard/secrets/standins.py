@@ -17,6 +17,7 @@ _REFERENCE = r"""(?x)
 _SHORTEST_ALONE = 6
 _FOLDER = r"~|\.\.?|[A-Z]:|%[a-z_.]+%|%[A-Z_]+%|\$\{[A-Z_]+\}|\$HOME|\$PWD"  # at a path's start
 DEFAULT = r"\$\{\w+:?[-=:]([^{}$]*)\}"
+_FOR_TESTS = r"(?:[a-z]+[-_])?(?:ci|test)[-_](?:[a-z]+[-_])?(?:key|pass|password|pw|secret|token)"
 _TIME = r"\d{4}-\d\d-\d\dT[\d:.+Z-]{5,30}"
 _VERSION = r"(?:[~^>=v]{1,2}\d{1,4}|\d{1,4}\.[\dx*]{1,4})(?:\.[\dx*]{1,4}){0,2}(?:-[a-z]+[.\d]*)?"
 
@@ -41,7 +42,7 @@ def is_stand_in(value: str) -> bool:
     if re.search(r"(?i)xxx|\*\*\*|\.\.\.|…|change[_ -]?(?:me|this)|^your", rest):
         return True
     words = words_of(rest)
-    if "test" in words and is_cut_token(rest):  # as in `xoxb-test-token`
+    if re.fullmatch(_FOR_TESTS, rest) or ("test" in words and is_cut_token(rest)):
         return True
     return not looks_chosen(rest) and (
         (rest != value and not re.search(r"[^\w ./:@,=+-]", rest) and not has_odd_word(rest))

@@ -65,6 +65,7 @@ def test_twelve_characters_of_a_random_value_are_too_many(start):
 def test_what_many_values_start_with_is_no_fragment():
     text = f"django-insecure- and {jwt(user=2)[:30]}"
     assert masked(text, f"django-insecure-{TOKEN}", jwt(user=1)) == text
+    assert "#" not in masked("hooks.test/services/T0", f"hooks.test/services/T0{TOKEN}")
     assert masked("correct-horse", "correct-horse-battery", basis=Basis.NAME) == "correct-horse"
 
 
