@@ -7,6 +7,7 @@ from cmdguard.engine import Guard, Setup
 from cmdguard.engine.judge import judge
 from cmdguard.model.findings import Request
 from cmdguard.policy import folder_index
+from cmdguard.policy.survey import notable_files
 from cmdguard.secrets.masking import masker_for
 from cmdguard.secrets.named import note_named
 from cmdguard.secrets.reach import reach
@@ -284,3 +285,10 @@ def test_a_new_test_s_own_password_is_shown(project, name):
     assert TOKEN not in masked(project, f'token = "{TOKEN}"')
     project.write(".env", "DB_PASSWORD=Sup3r-Otter!\n")
     assert masked(project, line) != line
+
+
+def test_the_built_in_list_makes_no_ordinary_file_worth_a_look(project):
+    for ending in ("json", "yml", "yaml", "toml", "txt", "py"):
+        project.write(f"src/orders.{ending}", "")
+    policy = Guard(Setup(os.environ)).policy(str(project.project))
+    assert not [each for each in notable_files(policy) if "orders" in each]
