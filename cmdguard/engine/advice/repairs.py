@@ -129,7 +129,7 @@ def _leaving_unstaged(finding: Finding, access: Access, case: Case) -> list[Edit
         git = source.text[command.span.start : words[at].start]
         return [Edit(command.span, f"{git}add -u :/ {exclusion} && {git}commit{rest}")] * count
     if access.tree:
-        others = ("ls-files", "-mo", "--exclude-standard", "--", access.path, f":!{path}")
+        others = ("ls-files", "-m", "-o", "--exclude-standard", "--", access.path, f":!{path}")
         is_all = len(operands) < 2 and case.files.git(access.cwd, *others) == ""
         return [] if is_all else [Edit(Span(source, end, end), f" {exclusion}")]
     return [Edit(Span(source, access.span.start - 1, access.span.end), "")] if operands[1:] else []
