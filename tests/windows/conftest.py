@@ -12,6 +12,7 @@ import pytest
 from tests.support import sample
 
 collect_ignore_glob = [] if sys.platform == "win32" else ["test_*.py"]
+INTERNAL_ERROR = 1359
 SCRIPTS = Path(sys.executable).parent
 
 
@@ -34,6 +35,14 @@ class Computer:
         return path
 
     def start(self, argv, given="", **environ):
+        try:
+            return self._start(argv, given, environ)
+        except OSError as error:  # on a busy machine, Wine now and then cannot start a process
+            if error.winerror != INTERNAL_ERROR:
+                raise
+            return self._start(argv, given, environ)
+
+    def _start(self, argv, given, environ):
         return subprocess.run(
             argv,
             input=given,
