@@ -28,7 +28,7 @@ _FEW = 8  # more random values than this, with no telling name, are data
 _UNTELLING = ("a value", "args", "command")  # a name found inside such a value says more
 _PASSWORD = "(?i)pass|pwd"
 _TYPED = r"[a-z-]{8,}|[^\s[]*\d\S*"  # as a password is, and a label in a form is not
-_SIGNED = r"(?![A-Z][a-z]+$)[\w!#$%&*+.@^~-]{8,64}"  # any word but a label
+_SIGNED = r"(?![A-Z][a-z]+$)[\w!#$%&*+.@^~-]{8,64}"  # but no capitalised word, like Wachtwoord
 _PHRASE = r"[a-z]{3,}(?: [a-z]{3,}){2,7}"
 _HASH = r"(?i)[0-9a-f-]+"
 _KEY_IN_BYTES = r"\[(?:\s*+\d{1,3},){31}"  # as a wallet keeps one
@@ -156,7 +156,7 @@ def _without_data(found: list[Held], is_named: bool, *, keeps_hashes: bool) -> l
 
 
 def _is_chosen(held: Held, is_named: bool) -> bool:
-    """Whether a person made this up as a secret. It may be a form's label, or name a secret."""
+    """Whether the value is a secret that a person chose, and not a label or a secret's name."""
     is_password = bool(re.search(_PASSWORD, held.name))
     if is_password and re.fullmatch(_TYPED, held.text):
         return True
@@ -168,7 +168,7 @@ def _is_chosen(held: Held, is_named: bool) -> bool:
 
 
 def _by_shape(text: str, is_code: bool) -> Iterator[tuple[Held, bool]]:
-    """Each with whether it is surely its name's value."""
+    """Each find, and whether it is assigned to its name and does not merely stand beside it."""
     data = text.encode(errors="surrogatepass")
     for spot in evident_secrets(data):
         yield Held(spot.what, data[spot.start : spot.end].decode(), Basis.SHAPE), True

@@ -116,7 +116,7 @@ def basis_in_text(pair: Pair, value: str) -> Basis | None:
 
 
 def _is_typed(value: str) -> bool:
-    """Words and a number, as people choose. For a test they choose `password123` or `admin123`."""
+    """A password of words and a number, like `otter-tail24`, but no stock one like `admin123`."""
     words = set() if is_throwaway(value) else set(words_of(value)) - listed("ordinary_words")
     is_own = any(len(each) > 2 for each in words) and not re.search("(?i)pass|secret|test", value)
     return is_own and bool(re.fullmatch(r"(?=.*\d)[\w!#*@+-]{8,64}", value))
